@@ -1,0 +1,1 @@
+//! Incidents, naming and the model file.

@@ -1,0 +1,1 @@
+//! The baseline watcher, shared by the gateway and the nodes.

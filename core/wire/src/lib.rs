@@ -1,0 +1,1 @@
+//! The frames that nodes and the gateway exchange.

@@ -1,0 +1,1 @@
+//! The spillwatch-gateway command: drives the engine with real devices.

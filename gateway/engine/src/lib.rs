@@ -1,0 +1,1 @@
+//! Every decision of the gateway, as one synchronous machine.
