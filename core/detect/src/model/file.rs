@@ -1,0 +1,72 @@
+//! The model file: a fixed header, then the model's parts as CBOR.
+
+use super::{Model, ModelParts};
+
+const MAGIC: &[u8; 8] = b"SPWMODEL";
+const VERSION: u32 = 1;
+
+/// Why some bytes are not a usable model.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum ModelError {
+    #[error("not a spillwatch model file; `spillwatch train` makes one")]
+    NotAModel,
+    #[error(
+        "the model file has format version {0}, and this spillwatch reads up to version {VERSION}; upgrade spillwatch"
+    )]
+    Newer(u32),
+    #[error("the model file is damaged or cut short: its checksum does not match; copy it again")]
+    Damaged,
+    #[error("the model file is larger than the limit of {} bytes", Model::MAX_BYTES)]
+    TooLarge,
+    #[error("the model file is intact, but this spillwatch does not understand it: {0}")]
+    Unreadable(String),
+    #[error("the model is inconsistent: {0}")]
+    Inconsistent(String),
+}
+
+impl Model {
+    /// The largest model file. Read one byte more than this, and `from_bytes` refuses the rest.
+    pub const MAX_BYTES: usize = 2 << 20;
+
+    pub fn from_bytes(bytes: &[u8]) -> Result<Model, ModelError> {
+        let rest = bytes.strip_prefix(MAGIC).ok_or(ModelError::NotAModel)?;
+        let (version, rest) = take_u32(rest)?;
+        if version > VERSION {
+            return Err(ModelError::Newer(version));
+        }
+        if bytes.len() > Model::MAX_BYTES {
+            return Err(ModelError::TooLarge);
+        }
+        let (stated, body) = take_u32(rest)?;
+        if version != VERSION || stated != checksum(body) {
+            return Err(ModelError::Damaged);
+        }
+        let parts: ModelParts = ciborium::from_reader(body).map_err(|error| match error {
+            ciborium::de::Error::Semantic(_, cause) => ModelError::Unreadable(cause),
+            _ => ModelError::Unreadable("its body is not well-formed CBOR".into()),
+        })?;
+        parts.check().map_err(ModelError::Inconsistent)?;
+        Ok(Model { parts, checksum: stated })
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let body = encode(&self.parts);
+        [MAGIC.as_slice(), &VERSION.to_le_bytes(), &checksum(&body).to_le_bytes(), &body].concat()
+    }
+}
+
+pub(super) fn encode(parts: &ModelParts) -> Vec<u8> {
+    let mut body = Vec::new();
+    ciborium::into_writer(parts, &mut body).expect("plain arrays always encode into memory");
+    body
+}
+
+pub(super) fn checksum(body: &[u8]) -> u32 {
+    const CRC: crc::Crc<u32> = crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC);
+    CRC.checksum(body)
+}
+
+fn take_u32(bytes: &[u8]) -> Result<(u32, &[u8]), ModelError> {
+    let (word, rest) = bytes.split_first_chunk().ok_or(ModelError::Damaged)?;
+    Ok((u32::from_le_bytes(*word), rest))
+}

@@ -1,0 +1,105 @@
+//! A trained model: what it can name, from which channels, and the arrays of its method.
+
+mod file;
+mod neighbours;
+
+use std::collections::HashSet;
+
+use serde::{Deserialize, Serialize};
+
+pub use file::ModelError;
+pub use neighbours::{Neighbours, References};
+
+const MAX_CHANNELS: usize = 16;
+
+/// A model that has passed every check, so nothing that uses it can index out of range.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Model {
+    parts: ModelParts,
+    checksum: u32,
+}
+
+/// Everything that a model file holds.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ModelParts {
+    pub channels: Vec<String>,
+    pub substances: Vec<String>,
+    pub normalisation: Normalisation,
+    /// Whether any training sample was simulated.
+    pub simulated: bool,
+    pub method: Method,
+}
+
+/// How a reading is set against its baseline.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Normalisation {
+    /// The reading less the baseline.
+    Difference,
+}
+
+/// The arrays of one naming method, tagged with its name.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Method {
+    Neighbours(Neighbours),
+}
+
+impl Model {
+    /// The most substances that one model can name.
+    pub const MAX_SUBSTANCES: usize = 64;
+
+    /// Checks that the parts agree with each other.
+    pub fn new(parts: ModelParts) -> Result<Model, ModelError> {
+        parts.check().map_err(ModelError::Inconsistent)?;
+        let checksum = file::checksum(&file::encode(&parts));
+        Ok(Model { parts, checksum })
+    }
+
+    /// Eight hexadecimal digits that tell this model from any other.
+    pub fn id(&self) -> String {
+        format!("{:08x}", self.checksum)
+    }
+
+    pub fn channels(&self) -> &[String] {
+        &self.parts.channels
+    }
+
+    pub fn substances(&self) -> impl Iterator<Item = &str> {
+        self.parts.substances.iter().map(String::as_str)
+    }
+
+    pub fn simulated(&self) -> bool {
+        self.parts.simulated
+    }
+
+    pub fn parts(&self) -> &ModelParts {
+        &self.parts
+    }
+
+    pub(crate) fn checksum(&self) -> u32 {
+        self.checksum
+    }
+}
+
+impl ModelParts {
+    fn check(&self) -> Result<(), String> {
+        check_names("channel", &self.channels, MAX_CHANNELS)?;
+        check_names("substance", &self.substances, Model::MAX_SUBSTANCES)?;
+        match &self.method {
+            Method::Neighbours(arrays) => arrays.check(self.channels.len(), self.substances.len()),
+        }
+    }
+}
+
+fn check_names(kind: &str, names: &[String], most: usize) -> Result<(), String> {
+    if !(1..=most).contains(&names.len()) {
+        return Err(format!("it has {} {kind}s, and a model has from 1 to {most}", names.len()));
+    }
+    let mut seen = HashSet::new();
+    match names.iter().find(|name| name.is_empty() || !seen.insert(name.to_lowercase())) {
+        Some(name) => Err(format!("the {kind} name {name:?} is empty or repeated")),
+        None => Ok(()),
+    }
+}
