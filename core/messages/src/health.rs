@@ -1,0 +1,72 @@
+//! How the gateway is doing. `spillwatch-gateway status` shows the same.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::{Incident, TimeQuality};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Health {
+    pub time: Timestamp,
+    pub time_quality: TimeQuality,
+    pub version: String,
+    pub uptime_s: u64,
+    pub nodes: Vec<NodeHealth>,
+    pub open_incidents: Vec<Incident>,
+    pub store: StoreHealth,
+    pub backlog: Backlog,
+    pub links: Vec<LinkHealth>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct NodeHealth {
+    pub name: String,
+    pub kind: String,
+    /// Why no samples are coming, if none are.
+    pub problem: Option<String>,
+    /// The baseline's state. Absent until the first sample.
+    pub condition: Option<String>,
+    pub simulated: bool,
+    pub board: Option<String>,
+    pub firmware: Option<String>,
+    /// The id of the model that names this node's spills.
+    pub model: Option<String>,
+    /// Why the configured model does not.
+    pub model_refused: Option<String>,
+    /// Samples received since the store was made.
+    pub samples: u64,
+    /// Samples that the node overwrote before the gateway had them.
+    pub lost: u64,
+    pub last_sample: Option<Timestamp>,
+    pub channels: Vec<ChannelHealth>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ChannelHealth {
+    pub name: String,
+    pub unit: String,
+    pub reading: Option<f32>,
+    pub baseline: Option<f32>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct StoreHealth {
+    pub bytes: u64,
+    /// Why nothing is being stored, if nothing is.
+    pub problem: Option<String>,
+}
+
+/// Messages that wait for the uplink.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Backlog {
+    pub incidents: u64,
+    pub others: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LinkHealth {
+    pub name: String,
+    pub up: bool,
+    pub problem: Option<String>,
+    pub last_delivery: Option<Timestamp>,
+}

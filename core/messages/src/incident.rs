@@ -1,0 +1,67 @@
+//! The whole state of an incident, sent again at each change.
+
+use std::fmt;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::{Id, TimeQuality};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Incident {
+    /// The same in every message about this incident.
+    pub incident: Id,
+    /// Counts from 1. The highest is the latest, in whatever order they arrive.
+    pub revision: u32,
+    pub phase: Phase,
+    pub node: String,
+    /// `spill`, `limit` or `probe_fault`.
+    pub cause: String,
+    /// What is wrong with the probe, for a probe fault.
+    pub fault: Option<String>,
+    /// For a spill: a name from the model, or `unknown`.
+    pub substance: Option<String>,
+    pub confidence: Option<f32>,
+    pub runner_up: Option<String>,
+    pub after_acid: bool,
+    pub urgent: bool,
+    pub simulated: bool,
+    pub onset: Timestamp,
+    pub alarm: Timestamp,
+    pub named: Option<Timestamp>,
+    pub end: Option<Timestamp>,
+    pub time_quality: TimeQuality,
+    /// From the onset to this revision.
+    pub duration_s: u64,
+    pub peak_strength: f32,
+    pub channels: Vec<String>,
+    pub model: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Phase {
+    Raised,
+    Named,
+    Closed,
+}
+
+impl fmt::Display for Incident {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let phase = match self.phase {
+            Phase::Raised => "raised",
+            Phase::Named => "named",
+            Phase::Closed => "closed",
+        };
+        write!(f, "{} {phase} at {}: ", self.incident, self.node)?;
+        match (&self.substance, self.confidence, &self.fault) {
+            (Some(substance), Some(confidence), _) => {
+                write!(f, "{substance} ({:.0}% sure)", confidence * 100.0)?
+            }
+            (Some(_), None, _) => write!(f, "a spill")?,
+            (None, _, Some(fault)) => write!(f, "{fault} probe on {}", self.channels.join(", "))?,
+            (None, _, None) => write!(f, "{} past its limit", self.channels.join(", "))?,
+        }
+        if self.simulated { write!(f, ", simulated") } else { Ok(()) }
+    }
+}

@@ -1,0 +1,120 @@
+#![cfg(test)]
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use spillwatch_messages::block::{Block, Origin, Row};
+use spillwatch_messages::*;
+
+fn block(clocks_ms: Vec<u64>, readings: Vec<f32>) -> Block {
+    let time_quality = TimeQuality::Logged;
+    let origin = Origin {
+        boot: 9,
+        boot_ms: -4,
+        wall_offset_ms: 1_800_000_000_000,
+        time_quality,
+        maintenance: true,
+    };
+    Block { origin, first_row: 1 << 33, first_sequence: u32::MAX - 1, clocks_ms, readings }
+}
+
+fn any_reading() -> impl Strategy<Value = f32> {
+    prop_oneof![
+        any::<u32>().prop_map(f32::from_bits),
+        Just(f32::NAN),
+        Just(-0.0),
+        Just(f32::INFINITY)
+    ]
+}
+
+fn any_block() -> impl Strategy<Value = Block> {
+    (1..120usize, 1..4usize).prop_flat_map(|(rows, channels)| {
+        let cells = rows * channels;
+        let readings = prop_oneof![
+            prop::collection::vec(any_reading(), cells),
+            prop::collection::vec(any::<i16>().prop_map(f32::from), cells),
+            prop::collection::vec(
+                (0..9).prop_map(|n| if n == 0 { f32::NAN } else { (700 + n) as f32 / 100.0 }),
+                cells
+            ),
+        ];
+        (prop::collection::vec(any::<u64>(), rows), readings)
+            .prop_map(|(clocks, readings)| block(clocks, readings))
+    })
+}
+
+#[test]
+fn a_steady_clock_and_a_few_counts_of_noise_take_half_a_byte_a_reading() {
+    let counts =
+        (0..1880u32).map(|n| (5000 + n % 10 * 900 + n.wrapping_mul(2_654_435_761) % 7) as f32);
+    let packed = block((0..188).map(|n| 77 + n * 1600).collect(), counts.collect()).pack();
+    assert!(packed.len() < 1880 / 2 + 100, "{} bytes", packed.len());
+}
+
+#[test]
+fn only_the_next_sample_of_the_same_origin_extends_a_block() {
+    let first =
+        Row { origin: Origin::default(), row: 5, sequence: 2, clock_ms: 0, readings: &[1.0] };
+    let next = Row { row: 6, sequence: 3, ..first };
+    let mut block = Block::of(first);
+    assert!(!block.extend(Row { sequence: 4, ..next }));
+    assert!(!block.extend(Row { origin: Origin { boot: 1, ..next.origin }, ..next }));
+    assert!(!block.extend(Row { readings: &[1.0, 2.0], ..next }));
+    assert!(block.extend(next));
+    assert_eq!(block.span(), 5..7);
+}
+
+#[test]
+fn a_notice_has_the_json_and_topic_that_the_manual_shows() {
+    let notice = Notice {
+        time: timestamp(1_500),
+        time_quality: TimeQuality::Unsure,
+        node: Some("inlet".into()),
+        code: "node_silent".into(),
+        text: "a \"quote\"".into(),
+    };
+    let id = Id { counter: 17, epoch: 0x3f9a };
+    let message = Message { format: FORMAT, site: "mh-7".into(), id, body: Body::Notice(notice) };
+    let expected = concat!(
+        r#"{"format":1,"site":"mh-7","id":"00003f9a-17","type":"notice","time":"1970-01-01T00:00:01.5Z","#,
+        r#""time_quality":"unsure","node":"inlet","code":"node_silent","text":"a \"quote\""}"#
+    );
+    assert_eq!(String::from_utf8(message.to_json()).unwrap(), expected);
+    assert_eq!(serde_json::from_str::<Message>(expected).unwrap(), message);
+    assert_eq!(message.topic("spillwatch"), "spillwatch/mh-7/notice");
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn packing_loses_no_bit(block in any_block()) {
+        let packed = block.pack();
+        let back = Block::unpack(&packed).unwrap();
+        let bits = |block: &Block| Vec::from_iter(block.readings.iter().map(|r| (!r.is_nan()).then(|| r.to_bits())));
+        prop_assert_eq!(bits(&back), bits(&block));
+        prop_assert_eq!((back.origin, back.first_sequence), (block.origin, block.first_sequence));
+        prop_assert_eq!(Block::packed_span(&packed), Ok(block.span()));
+        prop_assert_eq!(back.clocks_ms, block.clocks_ms);
+    }
+
+    #[test]
+    fn a_block_cut_short_is_refused(block in any_block(), cut: prop::sample::Index) {
+        let packed = block.pack();
+        prop_assert!(Block::unpack(&packed[..cut.index(packed.len())]).is_err());
+    }
+
+    #[test]
+    fn a_damaged_block_is_refused_or_whole(block in any_block(), at: prop::sample::Index, byte: u8) {
+        let mut packed = block.pack();
+        *at.get_mut(&mut packed) = byte;
+        if let Ok(block) = Block::unpack(&packed) {
+            prop_assert_eq!(block.rows().count(), block.span().count());
+        }
+    }
+
+    #[test]
+    fn an_id_reads_back_in_any_case(counter: u64, epoch: u32) {
+        let id = Id { counter, epoch };
+        prop_assert_eq!(id.to_string().to_uppercase().parse(), Ok(id));
+    }
+}
