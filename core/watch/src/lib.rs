@@ -1,1 +1,25 @@
 //! The baseline watcher, shared by the gateway and the nodes.
+//!
+//! It learns how each channel moves in ordinary water, and says when the readings leave that
+//! baseline, when they come back, and which channels cannot be believed. Every threshold is a
+//! multiple of what the signal itself has done, so units do not matter.
+#![no_std]
+
+mod baseline;
+mod channel;
+mod excursion;
+mod health;
+mod pace;
+mod sample;
+mod strength;
+mod watcher;
+
+pub use excursion::Excursion;
+pub use health::Fault;
+pub use sample::{Mark, Sample, Span, Streak};
+pub use watcher::{Event, Tuning, Watcher};
+
+pub const MAX_CHANNELS: usize = 16;
+
+/// One value for each channel.
+type PerChannel<T> = heapless::Vec<T, MAX_CHANNELS>;
