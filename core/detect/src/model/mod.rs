@@ -6,11 +6,10 @@ mod neighbours;
 use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
+use spillwatch_watch::MAX_CHANNELS;
 
 pub use file::ModelError;
 pub use neighbours::{Neighbours, References};
-
-const MAX_CHANNELS: usize = 16;
 
 /// A model that has passed every check, so nothing that uses it can index out of range.
 #[derive(Clone, Debug, PartialEq)]
