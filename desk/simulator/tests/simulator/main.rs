@@ -1,5 +1,6 @@
 #![expect(clippy::unwrap_used, reason = "helpers of tests")]
 
+mod detection;
 mod playback;
 mod probe;
 mod pty;
