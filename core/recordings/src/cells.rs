@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use crate::Decimal;
+
 /// In order of preference.
 pub const SEPARATORS: [u8; 5] = *b"\t;|, ";
 
@@ -21,16 +23,43 @@ impl<'a> Cells<'a> {
         Self { row, at: 0, separator }
     }
 
-    /// Takes the next cell only if it is a finite number in the form `-12.5`.
+    /// Takes the next cell only if it is a finite number in the form `-12.5` or `-12,5`. While the
+    /// decimal mark is unknown, only whole numbers are taken.
     #[inline]
-    pub fn plain_number(&mut self) -> Option<f32> {
+    pub fn plain_number(&mut self, decimal: Option<Decimal>) -> Option<f32> {
         let rest = self.row.as_bytes().get(self.at..)?;
-        let (value, length) = fast_float2::parse_partial::<f32, _>(rest).ok()?;
+        let (value, length) = match decimal {
+            None => {
+                let digits = rest.iter().take_while(|&&byte| byte.is_ascii_digit() || byte == b'-');
+                fast_float2::parse_partial::<f32, _>(&rest[..digits.count()]).ok()?
+            }
+            Some(Decimal::Point) => fast_float2::parse_partial::<f32, _>(rest).ok()?,
+            Some(Decimal::Comma) if self.separator == b',' => return None,
+            Some(Decimal::Comma) => {
+                let mut swapped = [0; 32];
+                let digits =
+                    rest.iter().take_while(|&&byte| byte != self.separator && byte != b'.');
+                for (to, &byte) in swapped.iter_mut().zip(digits) {
+                    *to = if byte == b',' { b'.' } else { byte };
+                }
+                fast_float2::parse_partial::<f32, _>(&swapped).ok()?
+            }
+        };
         let whole_cell = rest.get(length).is_none_or(|&byte| byte == self.separator);
         (whole_cell && value.is_finite()).then(|| {
             self.at += length + 1;
             value
         })
+    }
+
+    /// How many cells are left up to the last that is not empty, if that is more than `room`.
+    pub fn beyond(self, room: usize) -> Option<usize> {
+        let rest = self.row.get(self.at..)?.trim_end_matches(char::from(self.separator));
+        if memchr::memchr_iter(self.separator, rest.as_bytes()).count() < room {
+            return None;
+        }
+        let (filled, _) = (1..).zip(self).skip(room).filter(|(_, cell)| !cell.is_empty()).last()?;
+        Some(filled)
     }
 
     fn length_of(&self, text: &str) -> usize {

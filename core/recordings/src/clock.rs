@@ -14,6 +14,8 @@ pub struct Clock {
     /// The last two advances of the log's time. The shorter is not an outage.
     advances_ms: [Option<u64>; 2],
     step_ms: Option<u64>,
+    /// Since the log's time last advanced.
+    steps_back: u8,
 }
 
 impl Clock {
@@ -27,6 +29,7 @@ impl Clock {
                 self.advance(written, anchor, step)
             }
             (Some(written), anchor) if anchor.is_none_or(|anchor| written < anchor.0) => {
+                self.steps_back = self.steps_back.saturating_add(anchor.is_some().into());
                 self.left_off_at = anchor;
                 self.set_anchor(written, next)
             }
@@ -44,12 +47,17 @@ impl Clock {
             }
             (Some(written), Some((last, at))) if written >= last => {
                 let advance = written.abs_diff(last);
-                self.step_ms = Some(advance.min(period_ms).max(1));
+                (self.step_ms, self.steps_back) = (Some(advance.clamp(1, period_ms)), 0);
                 self.set_anchor(written, at.saturating_add(advance).max(self.now_ms.unwrap_or(0)))
             }
             _ => return self.tick(written_ms, period_ms),
         };
         *self.now_ms.insert(now)
+    }
+
+    /// Whether the log's time has stepped back too often in a row for a clock being set.
+    pub fn runs_backwards(&self) -> bool {
+        self.steps_back >= 3
     }
 
     fn advance(&mut self, written: i64, anchor: (i64, u64), step: u64) -> u64 {
@@ -67,7 +75,7 @@ impl Clock {
             measured = measured.min(step);
             due = due.max(now.saturating_add(measured));
         }
-        self.step_ms = Some(measured);
+        (self.step_ms, self.steps_back) = (Some(measured), 0);
         self.set_anchor(written, due).max(now.saturating_add(1))
     }
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
-use crate::header::HEAD_ROWS;
+use crate::table::HEAD_ROWS;
 use crate::{MAX_COLUMNS, MAX_NODES, MAX_ROW_BYTES};
 
 #[derive(Debug)]
@@ -35,8 +35,8 @@ pub enum Problem {
     RowTooLong,
     #[error("a quoted cell starts here and is never closed")]
     OpenQuote,
-    #[error("{0} columns are more than the limit of {MAX_COLUMNS}")]
-    TooManyColumns(usize),
+    #[error("the table has more than the limit of {MAX_COLUMNS} columns")]
+    TooManyColumns,
     #[error("the node column names more than the limit of {MAX_NODES} nodes")]
     TooManyNodes,
     #[error(
@@ -79,6 +79,8 @@ pub enum Problem {
          set --date-order (config: date_order) to dmy, mdy or ymd"
     )]
     AmbiguousDate(String),
+    #[error("the columns change here; save the rows from here on as a file of their own")]
+    HeaderChanged,
     #[error("the times run backwards; sort the rows with the oldest first")]
     NewestFirst,
 }

@@ -1,169 +1,48 @@
-//! Finds the table among a file's first rows: its separator, its header and where its data starts.
+//! A table's header, and which of the rows below it are data.
 
-use std::collections::BTreeSet;
+use serde::{Deserialize, Serialize};
 
-use crate::MAX_COLUMNS;
-use crate::cells::{Cells, SEPARATORS, trim};
-use crate::error::{Fault, Problem};
-use crate::names::{self, Meaning};
+use crate::cells::Cells;
 use crate::number;
-use crate::records::{Position, Records};
+use crate::records::Record;
 use crate::stamp::Stamp;
 
-/// How many rows that are not blank are searched for the header.
-pub const HEAD_ROWS: usize = 64;
-/// How many rows of values are enough to know a table by.
-const SAMPLE_ROWS: usize = 16;
-const UNITS: [&str; 14] = [
-    "unit", "units", "s", "sec", "ms", "ts", "ppm", "ntu", "fnu", "mv", "ohm", "counts", "degc",
-    "deg c",
-];
+/// A row that starts with one of these was added in a spreadsheet.
+const SUMMARIES: [&str; 8] = ["total", "totals", "sum", "average", "mean", "min", "max", "count"];
 
-pub struct Table {
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Header {
     pub separator: u8,
     pub names: Vec<String>,
-    pub header_line: u64,
-    pub data_start: Position,
-    /// The first rows of values.
-    pub sample: Vec<Vec<String>>,
 }
 
-struct HeadRow {
-    text: String,
-    line: u64,
-    end: Position,
-}
-
-/// A row as one separator would cut it.
-struct Shape {
-    cells: Vec<String>,
-    /// Up to the last cell that is not empty.
-    filled: usize,
-    values: usize,
-}
-
-/// `None` if the file ends before a table is seen.
-pub fn find(records: &mut Records) -> Result<Option<Table>, Fault> {
-    let mut head = Vec::new();
-    while head.len() < HEAD_ROWS
-        && let Some(record) = records.next()?
-    {
-        if record.text.contains(char::is_alphanumeric) {
-            let (text, line) = (record.text.to_owned(), record.line);
-            head.push(HeadRow { text, line, end: records.position() });
-        }
+impl Header {
+    /// The number of columns up to the last that has a name.
+    pub fn width(&self) -> usize {
+        self.names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1)
     }
-    let declared = head.first().and_then(|row| declared_separator(&row.text));
-    let rows = &head[usize::from(declared.is_some())..];
-    let used = |&separator: &u8| {
-        separator == SEPARATORS[0]
-            || rows.iter().any(|row| memchr::memchr(separator, row.text.as_bytes()).is_some())
-    };
-    let separators =
-        declared.map_or_else(|| SEPARATORS.into_iter().filter(used).collect(), |s| vec![s]);
-    // The right separator is the one that sets the most values free.
-    let tables = separators.into_iter().rev().filter_map(|separator| table(rows, separator));
-    match tables.max_by_key(|&(values, _)| values) {
-        Some((_, table)) if table.names.len() > MAX_COLUMNS => {
-            Err(Problem::TooManyColumns(table.names.len()).at(table.header_line))
-        }
-        None if head.len() == HEAD_ROWS => Err(Problem::NoTable.into()),
-        best => Ok(best.map(|(_, table)| table)),
+
+    /// Blank rows, remarks, repeated headers, totals and a last row that was cut short are not.
+    #[inline]
+    pub fn is_data(&self, record: &Record<'_>) -> bool {
+        let starts_as_value =
+            matches!(record.text.as_bytes(), [b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..]);
+        (record.ended && starts_as_value) || self.is_data_by_cells(record)
+    }
+
+    fn is_data_by_cells(&self, record: &Record<'_>) -> bool {
+        let (cells, width) = (Cells::new(record.text, self.separator), self.width());
+        let Some(first) = cells.clone().find(|cell| !cell.is_empty()) else { return false };
+        let cut_short = !record.ended && cells.clone().count() < width;
+        let alone = width > 1 && cells.clone().nth(1).is_none() && !is_value(&first);
+        let is_remark = alone || first == "#" || first.starts_with("# ");
+        let is_summary = SUMMARIES.iter().any(|word| word.eq_ignore_ascii_case(&first));
+        let is_header = cells.take(width).eq(self.names[..width].iter().map(String::as_str));
+        !(cut_short || is_remark || is_summary || is_header)
     }
 }
 
-fn declared_separator(row: &str) -> Option<u8> {
-    match row.trim_start_matches('"').as_bytes() {
-        [b's' | b'S', b'e' | b'E', b'p' | b'P', b'=', separator @ ..0x80, ..] => Some(*separator),
-        _ => None,
-    }
-}
-
-/// The table that `separator` makes of the rows, and the number of values in its sample.
-fn table(rows: &[HeadRow], separator: u8) -> Option<(usize, Table)> {
-    let mut shapes: Vec<Shape> = Vec::new();
-    for row in rows {
-        shapes.push(Shape::new(&row.text, separator));
-        let recent = shapes
-            .iter()
-            .rev()
-            .take_while(|shape| shape.values > 2 && shape.values * 2 > shape.filled);
-        if recent.count() == SAMPLE_ROWS {
-            break;
-        }
-    }
-    let sample = |header: usize| {
-        let shapes = &shapes;
-        shapes[header + 1..].iter().filter(move |row| row.fits(&shapes[header])).take(SAMPLE_ROWS)
-    };
-    // Titles, export details and group names have fewer names than the header, and units have no
-    // more. Of rows that are otherwise alike, the one nearest to the values wins.
-    let header = (0..shapes.len())
-        .filter(|&index| shapes[index].may_be_header() && sample(index).next().is_some())
-        .max_by_key(|&index| {
-            let shape = &shapes[index];
-            let repeated = shapes[..index].iter().any(|earlier| earlier.cells == shape.cells);
-            (
-                shape.distinct_names(),
-                shape.names_a_time(),
-                !shape.is_units(),
-                !repeated,
-                sample(index).count(),
-            )
-        })?;
-    let units = shapes[header + 1..].iter().take_while(|shape| shape.is_units()).count();
-    let mut names = shapes[header].cells.clone();
-    if let Some(uncommented) = names[0].strip_prefix("# ") {
-        names[0] = trim(uncommented).to_owned();
-    }
-    let table = Table {
-        separator,
-        names,
-        header_line: rows[header].line,
-        data_start: rows[header + units].end,
-        sample: sample(header).map(|shape| shape.cells.clone()).collect(),
-    };
-    Some((sample(header).map(|shape| shape.values).sum(), table))
-}
-
+/// Whether a cell is a number, a date or a time.
 pub fn is_value(cell: &str) -> bool {
-    cell.contains(|c: char| c.is_ascii_digit())
-        && (number::spelling(cell).is_some() || Stamp::parse(cell).is_some())
-}
-
-impl Shape {
-    fn new(row: &str, separator: u8) -> Self {
-        let cells: Vec<String> = Cells::new(row, separator).map(String::from).collect();
-        let filled = cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1);
-        let values = cells.iter().filter(|cell| is_value(cell)).count();
-        Self { cells, filled, values }
-    }
-
-    fn fits(&self, header: &Self) -> bool {
-        self.values > 0 && self.cells.len() >= header.filled && self.filled <= header.cells.len()
-    }
-
-    fn may_be_header(&self) -> bool {
-        let mostly_names = || self.values * 2 < self.distinct_names() && !is_value(&self.cells[0]);
-        self.filled > 0 && (self.values == 0 || mostly_names())
-    }
-
-    fn distinct_names(&self) -> usize {
-        let is_name = |cell: &&String| !cell.is_empty() && !is_value(cell);
-        self.cells.iter().filter(is_name).collect::<BTreeSet<_>>().len()
-    }
-
-    fn names_a_time(&self) -> bool {
-        self.cells.iter().any(|cell| matches!(names::meaning(cell, false), Meaning::Time(_)))
-    }
-
-    fn is_units(&self) -> bool {
-        let is_unit = |cell: &String| {
-            let cell = cell.to_lowercase();
-            cell.starts_with(['[', '(', '°', '%', 'µ'])
-                || (cell.contains('/') && !cell.contains("n/a") && !cell.starts_with('#'))
-                || UNITS.contains(&cell.as_str())
-        };
-        self.values == 0 && self.cells.iter().any(is_unit)
-    }
+    number::spelling(cell).is_some() || Stamp::parse(cell).is_some()
 }

@@ -3,9 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Fault, Problem};
-use crate::header::Table;
+use crate::header::Header;
 use crate::names::{self, Meaning, Reason};
 use crate::records::Records;
+use crate::table::Table;
 use crate::timing::{self, Format, Offer};
 use crate::{DateOrder, Decimal, Options, cells, number, survey};
 
@@ -34,11 +35,11 @@ pub struct Ignored<'a> {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Layout {
-    pub separator: u8,
+    pub header: Header,
     /// `None` while no number has had a mark.
     pub decimal: Option<Decimal>,
     pub date_order: DateOrder,
-    pub names: Vec<String>,
+
     pub roles: Vec<Role>,
     pub channels: Vec<String>,
 }
@@ -46,13 +47,13 @@ pub struct Layout {
 impl Layout {
     /// Reads as much as it takes to settle the layout, and goes back to the first row of data.
     pub fn settle(table: Table, records: &mut Records, options: &Options) -> Result<Self, Fault> {
-        let vendor_log = names::is_vendor_log(&table.names);
+        let vendor_log = names::is_vendor_log(&table.header.names);
         let meanings: Vec<_> =
-            table.names.iter().map(|name| names::meaning(name, vendor_log)).collect();
+            table.header.names.iter().map(|name| names::meaning(name, vendor_log)).collect();
         let at_header = |problem: Problem| problem.at(table.header_line);
         let name_of = |column: usize| match &meanings[column] {
             Meaning::Reading(name) => name.as_str(),
-            _ => table.names[column].as_str(),
+            _ => table.header.names[column].as_str(),
         };
 
         let mut roles = roles(&table, &meanings);
@@ -67,7 +68,7 @@ impl Layout {
         }
 
         records.go_to(table.data_start)?;
-        let found = survey::run(records, table.separator, &roles, options)?;
+        let found = survey::run(records, &table.header, &roles, options)?;
         records.go_to(table.data_start)?;
 
         // An export lists the channels that its node had, even one that was dead throughout.
@@ -89,30 +90,12 @@ impl Layout {
             roles[column] = Role::Channel(channels.len());
             channels.push(name_of(column).to_owned());
         }
-        let Table { separator, names, .. } = table;
-        Ok(Self {
-            separator,
-            decimal: found.decimal,
-            date_order: found.date_order,
-            names,
-            roles,
-            channels,
-        })
-    }
-
-    /// A row with fewer cells than this has lost some.
-    pub fn cells_needed(&self) -> usize {
-        let read = |role: &Role| !matches!(role, Role::Ignored(_) | Role::Silent);
-        self.roles.iter().rposition(read).map_or(0, |last| last + 1)
-    }
-
-    /// A last row without a line end and with fewer cells than this was cut short.
-    pub fn cells_named(&self) -> usize {
-        self.names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1)
+        let survey::Findings { decimal, date_order, .. } = found;
+        Ok(Self { header: table.header, decimal, date_order, roles, channels })
     }
 
     pub fn ignored(&self) -> impl Iterator<Item = Ignored<'_>> {
-        let columns = self.roles.iter().zip(&self.names).take(self.cells_named()).zip(1..);
+        let columns = self.roles.iter().zip(&self.header.names).take(self.header.width()).zip(1..);
         columns.filter_map(|((role, name), column)| match *role {
             Role::Ignored(reason) => Some(Ignored { column, name, reason }),
             Role::Silent => Some(Ignored { column, name, reason: Reason::NoNumbers }),
@@ -132,17 +115,18 @@ fn roles(table: &Table, meanings: &[Meaning]) -> Vec<Role> {
     let mut roles = Vec::new();
     for (column, meaning) in meanings.iter().enumerate() {
         let cells = table.sample.iter().filter_map(|row| row.get(column)).map(String::as_str);
-        let cells: Vec<&str> = cells.filter(|cell| cell.contains(char::is_numeric)).collect();
+        let cells: Vec<&str> = cells.filter(|cell| !timing::is_missing(cell)).collect();
         let named = matches!(meaning, Meaning::Time(_));
-        let format = Format::of(&table.names[column], meaning, &cells);
+        let format = Format::of(&table.header.names[column], meaning, &cells);
         if let Some(format) = format {
-            let fractions = cells.iter().all(|cell| number::is_fraction(cell));
+            let fractions =
+                cells.iter().all(|cell| number::roughly(cell).is_some_and(|value| value < 1.0));
             offers.push(Offer { column, format, named, fractions });
         } else if named && !cells.is_empty() {
             unreadable = unreadable.or(Some(column));
         }
         roles.push(match meaning {
-            Meaning::Reading(_) if format.is_none() => Role::Silent,
+            Meaning::Reading(_) if format.is_none_or(Format::is_number) => Role::Silent,
             Meaning::Reading(_) | Meaning::Time(_) => Role::Ignored(Reason::OtherTime),
             Meaning::SampleClock => Role::SampleClock,
             Meaning::Label(rank) if label == Some((*rank, column)) => Role::Label,
@@ -173,7 +157,7 @@ fn find_channel<'a>(
     let lower = wanted.trim().to_lowercase();
     let is_wanted = |name: &str| cells::text(name).trim().to_lowercase() == lower;
     let free = (0..roles.len()).filter(|&c| matches!(roles[c], Role::Silent | Role::Ignored(_)));
-    let mut matches = free.filter(|&c| is_wanted(name_of(c)) || is_wanted(&table.names[c]));
+    let mut matches = free.filter(|&c| is_wanted(name_of(c)) || is_wanted(&table.header.names[c]));
     match (matches.next(), matches.next()) {
         (Some(column), None) => return Ok(column),
         (Some(_), Some(_)) => return Err(Problem::RepeatedChannel(wanted.to_owned())),

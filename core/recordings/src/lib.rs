@@ -19,6 +19,7 @@ mod reader;
 mod records;
 mod stamp;
 mod survey;
+mod table;
 mod tail;
 mod timing;
 mod writer;

@@ -8,13 +8,15 @@ use crate::cells::LITERAL;
 
 /// In order of preference.
 const LABELS: [&str; 5] = ["label", "substance", "class", "classlabel", "event"];
-const TIME_WORDS: [&str; 13] = [
+const TIME_WORDS: [&str; 16] = [
     "time",
     "timestamp",
     "date",
     "datetime",
     "elapsed",
+    "elapsedtime",
     "epoch",
+    "unix",
     "unixtime",
     "uptime",
     "utc",
@@ -22,6 +24,7 @@ const TIME_WORDS: [&str; 13] = [
     "uhrzeit",
     "zeitstempel",
     "datum",
+    "tempo",
 ];
 const COUNTERS: [&str; 19] = [
     "", "index", "idx", "id", "row", "line", "record", "sample", "scan", "entry", "seq",
@@ -68,15 +71,15 @@ pub enum Reason {
 impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            Self::Unnamed => "has no name",
-            Self::NoNumbers => "holds no number",
-            Self::Counter => "counts or identifies rows",
-            Self::Status => "is a status",
-            Self::Note => "is a note",
-            Self::VendorResult => "is a result of the vendor's program",
-            Self::OtherTime => "is not the time in use",
-            Self::OtherLabel => "is not the label in use",
-            Self::NotAskedFor => "was not asked for",
+            Self::Unnamed => "no name",
+            Self::NoNumbers => "no numbers",
+            Self::Counter => "counter or identifier",
+            Self::Status => "status",
+            Self::Note => "note",
+            Self::VendorResult => "result of the vendor's program",
+            Self::OtherTime => "not the time in use",
+            Self::OtherLabel => "not the label in use",
+            Self::NotAskedFor => "not asked for",
         })
     }
 }
@@ -88,6 +91,11 @@ pub fn is_vendor_log(names: &[String]) -> bool {
         ["offchip", "filteredanalyte", "confidencedegree"].iter().any(|s| letters.starts_with(s))
     };
     names.iter().any(starts)
+}
+
+/// An s::can logger follows each value with a status, named like `[pH_0.0_1.0_0.0_0.0]`.
+pub fn is_scan_status(name: &str) -> bool {
+    name.starts_with('[') && name.matches(['.', ',']).count() >= 4
 }
 
 pub fn meaning(name: &str, vendor_log: bool) -> Meaning {
@@ -108,13 +116,14 @@ pub fn meaning(name: &str, vendor_log: bool) -> Meaning {
         ("flags", _) => return Meaning::Flags,
         _ if name.is_empty() => Reason::Unnamed,
         _ if vendor_log && VENDOR_RESULTS.contains(&letters.as_str()) => Reason::VendorResult,
-        // s::can follows each value with a status named like `[pH_0.0_1.0_0.0_0.0]`.
-        _ if name.starts_with('[') && name.matches('.').count() >= 4 => Reason::Status,
+        _ if is_scan_status(name) => Reason::Status,
         (_, [.., "status" | "flag" | "quality" | "qc"]) => Reason::Status,
         ("note" | "notes" | "comment" | "comments" | "remark" | "remarks", _) => Reason::Note,
         ("year" | "month" | "day" | "hour" | "minute" | "second", _) => Reason::OtherTime,
         _ if is_time(&words) => return Meaning::Time(words.iter().find_map(|word| unit_ms(word))),
-        (_, [_, .., "id" | "index" | "number" | "no" | "nr" | "code"]) if is_counter(&words) => {
+        (_, [_, .., "id" | "index" | "idx" | "num" | "number" | "no" | "nr" | "code"])
+            if is_counter(&words) =>
+        {
             Reason::Counter
         }
         (letters, _) if !numbered && COUNTERS.contains(&letters) => Reason::Counter,
@@ -128,17 +137,15 @@ fn is_counter(words: &[&str]) -> bool {
     COUNTERS.contains(&words[0]) || words.ends_with(&["id"]) || words.ends_with(&["code"])
 }
 
-/// "Elapsed time (s)" is one, "Retention time" is not.
+/// "Time since start (s)" is one, "Retention time" is not.
 fn is_time(words: &[&str]) -> bool {
-    let qualifies = |word: &&str| {
-        TIME_WORDS.contains(word)
-            || unit_ms(word).is_some()
-            || ["t", "unix", "local", "sample", "stamp", "gmt", "in", "and"].contains(word)
-    };
     match words {
         [unit] if unit.len() > 3 && unit_ms(unit).is_some() => true,
         ["t", unit] => unit_ms(unit).is_some(),
-        _ => words.iter().any(|word| TIME_WORDS.contains(word)) && words.iter().all(qualifies),
+        ["local" | "sample" | "relative" | "run", word, ..] | [word, ..] => {
+            TIME_WORDS.contains(word)
+        }
+        [] => false,
     }
 }
 
@@ -158,7 +165,7 @@ fn unit_ms(word: &str) -> Option<f64> {
 fn channel_name(name: &str) -> &str {
     if let Some((parameter, rest)) = name.split_once(" [")
         && let Some((_, range)) = rest.split_once(']')
-        && range.contains('-')
+        && range.contains(['.', ','])
         && range.ends_with(|c: char| c.is_ascii_digit())
     {
         return parameter;
@@ -166,7 +173,14 @@ fn channel_name(name: &str) -> &str {
     name.strip_suffix("0000").and_then(|name| name.strip_suffix(['_', ' '])).unwrap_or(name)
 }
 
+/// In lower case, without digits and punctuation: `elapsedTime_2` is "elapsed" and "time".
 fn words(name: &str) -> Vec<String> {
-    let words = name.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty());
-    words.map(str::to_lowercase).collect()
+    let mut spaced = String::new();
+    for (before, letter) in " ".chars().chain(name.chars()).zip(name.chars()) {
+        if before.is_lowercase() && letter.is_uppercase() {
+            spaced.push(' ');
+        }
+        spaced.push(if letter.is_alphabetic() { letter } else { ' ' });
+    }
+    spaced.split_whitespace().map(str::to_lowercase).collect()
 }

@@ -54,6 +54,9 @@ pub enum Spelling {
 
 /// `None` for a cell that is no finite number.
 pub fn spelling(cell: &str) -> Option<Spelling> {
+    if !cell.bytes().any(|byte| byte.is_ascii_digit()) {
+        return None;
+    }
     let finite = |decimal| parse::<f64>(cell, decimal).filter(|value| value.is_finite());
     match (finite(Decimal::Point), finite(Decimal::Comma)) {
         (Some(point), Some(comma)) if point == comma => Some(Spelling::Same),
@@ -87,7 +90,16 @@ pub fn is_gap(cell: &str) -> bool {
         || !cell.contains(char::is_numeric)
 }
 
-pub fn is_fraction(cell: &str) -> bool {
-    let value = parse::<f64>(cell, Decimal::Point).or(parse(cell, Decimal::Comma));
-    value.is_some_and(|value| value < 1.0)
+/// Whether a cell is a number in a form that is not read, such as `12 %` or `(12)`. A column of
+/// these is reported, where a column of other text is passed over.
+pub fn is_dressed_up(cell: &str) -> bool {
+    let number = cell.trim_matches(|c: char| !c.is_ascii_digit());
+    let after = cell.rsplit(|c: char| c.is_ascii_digit()).next().unwrap_or_default();
+    let is_unit = !after.starts_with(char::is_alphabetic) && !after.trim().contains(' ');
+    is_unit && !is_gap(cell) && spelling(number).is_some()
+}
+
+/// The value with either mark, for judging a column before the file's mark is known.
+pub fn roughly(cell: &str) -> Option<f64> {
+    parse(cell, Decimal::Point).or_else(|| parse(cell, Decimal::Comma))
 }

@@ -1,6 +1,6 @@
 //! Turns the text of a row into readings and a time, by a settled layout.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -8,14 +8,12 @@ use serde::{Deserialize, Serialize};
 use crate::cells::{self, Cells};
 use crate::clock::Clock;
 use crate::error::{Problem, excerpt};
+use crate::header::Header;
 use crate::layout::{Layout, Role};
 use crate::names::Reason;
 use crate::records::Record;
 use crate::timing::{Format, Written};
 use crate::{Decimal, Flags, MAX_NODES, Options, Row, number};
-
-/// A row that starts with one of these was added in a spreadsheet.
-const SUMMARIES: [&str; 8] = ["total", "totals", "sum", "average", "mean", "min", "max", "count"];
 
 /// All that the rows so far mean for the rows to come.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -33,7 +31,11 @@ pub struct Parser {
     offset_seconds: i32,
     dated: bool,
     has_sample_clock: bool,
+    /// A row with fewer cells has lost some.
     cells_needed: usize,
+    /// Cells after these are only counted.
+    cells_watched: usize,
+    column_names: BTreeSet<String>,
     // The latest row.
     line: u64,
     time: Option<Timestamp>,
@@ -45,16 +47,20 @@ pub struct Parser {
 
 impl Parser {
     pub fn new(layout: Layout, progress: Progress, options: &Options) -> Self {
+        let up_to_last = |wanted: fn(&Role) -> bool| {
+            layout.roles.iter().rposition(wanted).map_or(0, |last| last + 1)
+        };
+        let gives_date = |role: &Role| matches!(role, Role::Time(format) if format.has_date());
+        let names = layout.header.names.iter().cloned();
         Self {
             progress,
             period_ms: options.period_ms(),
             offset_seconds: options.utc_offset.map_or(0, |offset| offset.seconds()),
-            dated: layout
-                .roles
-                .iter()
-                .any(|role| matches!(role, Role::Time(format) if format.has_date())),
+            dated: layout.roles.iter().any(gives_date),
             has_sample_clock: layout.roles.contains(&Role::SampleClock),
-            cells_needed: layout.cells_needed(),
+            cells_needed: up_to_last(|role| !matches!(role, Role::Ignored(_) | Role::Silent)),
+            cells_watched: up_to_last(|role| !matches!(role, Role::Ignored(_))),
+            column_names: names.filter(|name| name.contains(char::is_alphabetic)).collect(),
             line: 0,
             time: None,
             clock_ms: 0,
@@ -63,25 +69,6 @@ impl Parser {
             flags: Flags::default(),
             layout,
         }
-    }
-
-    /// Blank rows, comments, repeated headers, totals and a last row that was cut short are not.
-    pub fn is_data(&self, record: &Record<'_>) -> bool {
-        let mut cells = Cells::new(record.text, self.layout.separator);
-        if !record.ended && cells.clone().count() < self.layout.cells_named() {
-            return false;
-        }
-        if record.text.starts_with(|c: char| c.is_ascii_digit()) {
-            return true;
-        }
-        let is_header = cells
-            .clone()
-            .take(self.cells_needed)
-            .eq(self.layout.names[..self.cells_needed].iter().map(String::as_str));
-        let Some(first) = cells.find(|cell| !cell.is_empty()) else { return false };
-        let is_comment = first == "#" || first.starts_with("# ");
-        let is_summary = SUMMARIES.iter().any(|word| word.eq_ignore_ascii_case(&first));
-        !(is_header || is_comment || is_summary)
     }
 
     /// Makes `record` the latest row. A row that cannot be read still has its number.
@@ -93,15 +80,15 @@ impl Parser {
     }
 
     fn parse(&mut self, row: &str) -> Result<(), Problem> {
-        let Layout { separator, decimal, date_order, names, roles, .. } = &mut self.layout;
+        let Layout { header: Header { separator, names }, decimal, date_order, roles, .. } =
+            &mut self.layout;
         let mut cells = Cells::new(row, *separator);
         let (mut written, mut sample_clock) = (Written::default(), Written::default());
         let mut node = None;
         let expected = roles.len();
-        for (column, role) in roles.iter_mut().enumerate() {
+        for (column, role) in roles[..self.cells_watched].iter_mut().enumerate() {
             if let Role::Channel(channel) = *role
-                && *decimal == Some(Decimal::Point)
-                && let Some(reading) = cells.plain_number()
+                && let Some(reading) = cells.plain_number(*decimal)
             {
                 self.readings[channel] = reading;
                 continue;
@@ -114,7 +101,10 @@ impl Parser {
             };
             match *role {
                 Role::Channel(channel) => {
-                    self.readings[channel] = reading(&cell, &names[column], decimal)?
+                    self.readings[channel] = reading(&cell, &names[column], decimal)?;
+                    if self.readings[channel].is_nan() && self.column_names.contains(&*cell) {
+                        return Err(Problem::HeaderChanged);
+                    }
                 }
                 Role::Time(format) => format.add_to(&mut written, &cell, *date_order, decimal)?,
                 Role::SampleClock => {
@@ -130,14 +120,14 @@ impl Parser {
                 Role::Silent | Role::Ignored(_) => {}
             }
         }
-        if let Some((extra, _)) = cells.enumerate().filter(|(_, cell)| !cell.is_empty()).last() {
-            return Err(Problem::CellCount { found: expected + extra + 1, expected });
+        if let Some(more) = cells.beyond(expected - self.cells_watched) {
+            return Err(Problem::CellCount { found: self.cells_watched + more, expected });
         }
         if let Some(node) = node {
             self.progress.turn_to(cells::text(&node))?;
         }
         self.set_time(&written, &sample_clock);
-        Ok(())
+        if self.progress.clock.runs_backwards() { Err(Problem::NewestFirst) } else { Ok(()) }
     }
 
     fn set_time(&mut self, written: &Written, sample_clock: &Written) {

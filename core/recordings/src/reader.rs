@@ -8,7 +8,7 @@ use crate::error::{Error, Fault, Problem};
 use crate::layout::{Ignored, Layout, Role};
 use crate::parser::{Parser, Progress};
 use crate::records::Records;
-use crate::{Options, header};
+use crate::{Options, table};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Row<'a> {
@@ -38,7 +38,7 @@ impl Reader {
     pub fn open(path: &Path, options: &Options) -> Result<Self, Error> {
         let open = || -> Result<Self, Fault> {
             let mut records = Records::open(path)?;
-            let table = header::find(&mut records)?.ok_or(Problem::NoTable)?;
+            let table = table::find(&mut records)?.ok_or(Problem::NoTable)?;
             let layout = Layout::settle(table, &mut records, options)?;
             let parser = Parser::new(layout, Progress::default(), options);
             Ok(Self { path: path.to_owned(), records, parser })
@@ -52,8 +52,9 @@ impl Reader {
 
     /// The columns that give the time. Without one, rows are a fixed period apart.
     pub fn time_columns(&self) -> impl Iterator<Item = &str> {
-        let Layout { names, roles, .. } = &self.parser.layout;
-        let times = names
+        let Layout { header, roles, .. } = &self.parser.layout;
+        let times = header
+            .names
             .iter()
             .zip(roles)
             .filter(|(_, role)| matches!(role, Role::Time(_) | Role::SampleClock));
@@ -74,7 +75,7 @@ impl Reader {
         loop {
             let before = self.records.position();
             let Some(record) = self.records.next()? else { return Ok(false) };
-            if !self.parser.is_data(&record) {
+            if !self.parser.layout.header.is_data(&record) {
                 continue;
             }
             let line = record.line;

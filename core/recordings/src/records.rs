@@ -72,7 +72,7 @@ impl Records {
         Ok(Self { witness: Some(Vec::new()), growing, ..Self::open(path)? })
     }
 
-    pub fn is_followed(&self) -> bool {
+    fn is_followed(&self) -> bool {
         self.witness.is_some()
     }
 
@@ -170,6 +170,18 @@ impl Records {
             if !in_bad_line {
                 let text = &self.text[from..from + length];
                 return Ok(Some(Record { text, line: lines + 1, ended: ending > 0 }));
+            }
+        }
+    }
+
+    /// Like `next`, for looking ahead. A follower reports a bad line when it gets there and goes
+    /// on, so such a line must not keep it from starting.
+    pub fn preview<T>(&mut self, see: impl FnOnce(Record<'_>) -> T) -> Result<Option<T>, Fault> {
+        let followed = self.is_followed();
+        loop {
+            match self.next() {
+                Err(Fault(Some(_), _)) if followed => {}
+                record => return Ok(record?.map(see)),
             }
         }
     }

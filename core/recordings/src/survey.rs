@@ -4,15 +4,16 @@
 use crate::cells::Cells;
 use crate::date_order::Candidates;
 use crate::error::{Fault, Problem, excerpt};
+use crate::header::Header;
 use crate::layout::Role;
 use crate::number::{self, Spelling};
-use crate::records::Records;
+use crate::records::{Record, Records};
 use crate::stamp::Stamp;
 use crate::timing::{Format, Written};
-use crate::{DateOrder, Decimal, Options};
+use crate::{DateOrder, Decimal, Options, names};
 
-/// So many rows vote on the decimal mark, and show which way time runs.
-const FIRST_ROWS: usize = 8;
+/// So many rows vote on the decimal mark, so that one odd cell does not decide it.
+const VOTING_ROWS: usize = 8;
 
 pub struct Findings {
     pub has_numbers: Vec<bool>,
@@ -25,62 +26,63 @@ type Example = Option<(u64, String)>;
 
 struct Survey<'a> {
     roles: &'a [Role],
-    separator: u8,
+    header: &'a Header,
     options: &'a Options,
     has_numbers: Vec<bool>,
+    /// An s::can logger writes three decimals, and no thousands.
+    never_grouped: bool,
     points: usize,
     commas: usize,
     ambiguous_number: Example,
     dates: Candidates,
     first_date: Example,
-    first_rows: Vec<(u64, String)>,
+    rows: usize,
 }
 
 pub fn run(
     records: &mut Records,
-    separator: u8,
+    header: &Header,
     roles: &[Role],
     options: &Options,
 ) -> Result<Findings, Fault> {
     let mut survey = Survey {
         roles,
-        separator,
+        header,
         options,
         has_numbers: vec![false; roles.len()],
+        never_grouped: header.names.iter().any(|name| names::is_scan_status(name)),
         points: 0,
         commas: 0,
         ambiguous_number: None,
         dates: Candidates::default(),
         first_date: None,
-        first_rows: Vec::new(),
+        rows: 0,
     };
-    let followed = records.is_followed();
     let mut columns = roles.len();
     while columns > 0 {
-        match records.next() {
-            Ok(Some(record)) => columns = survey.see(record.text, record.line, columns),
-            Ok(None) => break,
-            // A follower reports a bad line when it gets there, and goes on.
-            Err(Fault(Some(_), _)) if followed => {}
-            Err(fault) => return Err(fault),
-        }
+        columns = records.preview(|record| survey.see(&record, columns))?.unwrap_or(0);
     }
     survey.conclude(records.growing)
 }
 
 impl Survey<'_> {
     /// Looks at a row's first `columns`, and says how many are worth a look in the next.
-    fn see(&mut self, row: &str, line: u64, columns: usize) -> usize {
-        if self.first_rows.len() < FIRST_ROWS && row.contains(char::is_numeric) {
-            self.first_rows.push((line, row.to_owned()));
+    fn see(&mut self, record: &Record<'_>, columns: usize) -> usize {
+        if !self.header.is_data(record) {
+            return columns;
         }
-        let early = self.first_rows.len() < FIRST_ROWS;
-        let marks_wanted = early || self.decimal().is_none();
+        let line = record.line;
+        self.rows += 1;
+        let marks_wanted = self.rows <= VOTING_ROWS || self.decimal().is_none();
         let dates_wanted = self.options.date_order.is_none() && !self.dates.settled();
         let (mut date, mut time_of_day) = (None, Written::default());
-        let mut cells = Cells::new(row, self.separator);
+        let mut cells = Cells::new(record.text, self.header.separator);
         let mut open = 0;
         for (column, &role) in self.roles[..columns].iter().enumerate() {
+            // A whole number tells nothing new about a column that has had a number.
+            if self.has_numbers[column] && cells.plain_number(None).is_some() {
+                continue;
+            }
             let cell = cells.next().unwrap_or_default();
             match role {
                 Role::Silent if marks_wanted || !self.has_numbers[column] => {
@@ -107,12 +109,16 @@ impl Survey<'_> {
         match number::spelling(cell) {
             Some(Spelling::Only(Decimal::Point)) => self.points += 1,
             Some(Spelling::Only(Decimal::Comma)) => self.commas += 1,
+            Some(Spelling::Ambiguous) if self.never_grouped && cell.contains('.') => {
+                self.points += 1
+            }
+            Some(Spelling::Ambiguous) if self.never_grouped => self.commas += 1,
             // Where commas separate cells, a point is a decimal point until a comma says otherwise.
-            Some(Spelling::Ambiguous) if self.separator != b',' || cell.contains(',') => {
+            Some(Spelling::Ambiguous) if self.header.separator != b',' || cell.contains(',') => {
                 self.ambiguous_number.get_or_insert_with(|| (line, excerpt(cell)));
             }
             Some(_) => {}
-            None => return false,
+            None => return number::is_dressed_up(cell),
         }
         true
     }
@@ -126,7 +132,7 @@ impl Survey<'_> {
 
     fn decimal(&self) -> Option<Decimal> {
         self.options.decimal.or(match (self.points, self.commas) {
-            (0, 0) => (self.separator == b',' && self.ambiguous_number.is_none())
+            (0, 0) => (self.header.separator == b',' && self.ambiguous_number.is_none())
                 .then_some(Decimal::Point),
             (points, commas) if points >= commas => Some(Decimal::Point),
             _ => Some(Decimal::Comma),
@@ -142,22 +148,6 @@ impl Survey<'_> {
             let (line, cell) = self.first_date.unwrap_or_default();
             return Err(Problem::AmbiguousDate(cell).at(line));
         };
-        let times: Vec<i64> =
-            self.first_rows.iter().filter_map(|(_, row)| self.time_of(row, date_order)).collect();
-        let steps_back = times.windows(2).filter(|pair| pair[1] < pair[0]).count();
-        if steps_back >= 3 && times.is_sorted_by(|earlier, later| earlier >= later) {
-            return Err(Problem::NewestFirst.at(self.first_rows[1].0));
-        }
         Ok(Findings { has_numbers: self.has_numbers, decimal, date_order })
-    }
-
-    fn time_of(&self, row: &str, order: DateOrder) -> Option<i64> {
-        let mut time = Written::default();
-        for (role, cell) in self.roles.iter().zip(Cells::new(row, self.separator)) {
-            if let Role::Time(format) = role {
-                format.add_to(&mut time, &cell, order, &mut self.decimal()).ok()?;
-            }
-        }
-        time.ms
     }
 }

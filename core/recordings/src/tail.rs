@@ -8,7 +8,7 @@ use crate::error::{Error, Fault, Problem};
 use crate::layout::Layout;
 use crate::parser::{Parser, Progress};
 use crate::records::{Position, Records};
-use crate::{Options, Reader, Row, header};
+use crate::{Options, Reader, Row, table};
 
 /// A growing log's layout is settled once it has this many rows of values.
 const ROWS_TO_OPEN: usize = 5;
@@ -123,8 +123,8 @@ impl Tail {
 
 fn settle(records: &mut Records, options: &Options) -> Result<Option<Layout>, Fault> {
     let growing = records.growing;
-    let enough = |table: &header::Table| !growing || table.sample.len() >= ROWS_TO_OPEN;
-    let Some(table) = header::find(records)?.filter(enough) else { return Ok(None) };
+    let enough = |table: &table::Table| !growing || table.sample.len() >= ROWS_TO_OPEN;
+    let Some(table) = table::find(records)?.filter(enough) else { return Ok(None) };
     match Layout::settle(table, records, options) {
         Err(Fault(_, Problem::NoChannels)) if growing => Ok(None),
         settled => settled.map(Some),

@@ -61,10 +61,7 @@ impl Format {
                 };
             }
         }
-        let value = |cell: &&str| {
-            number::parse::<f64>(cell, Decimal::Point).or(number::parse(cell, Decimal::Comma))
-        };
-        let values: Vec<f64> = cells.iter().map_while(value).collect();
+        let values: Vec<f64> = cells.iter().map_while(|cell| number::roughly(cell)).collect();
         let rising = values.len() > 2 && values.windows(2).all(|pair| pair[0] < pair[1]);
         // `T` is as often a temperature.
         let unit = unit.or((name.eq_ignore_ascii_case("t") && rising).then_some(None))?;
@@ -106,12 +103,15 @@ impl Format {
         order: DateOrder,
         decimal: &mut Option<Decimal>,
     ) -> Result<(), Problem> {
-        if !cell.contains(|c: char| c.is_ascii_digit()) {
+        if is_missing(cell) {
             time.incomplete = true;
             return Ok(());
         }
         let bad = || Problem::BadTime(excerpt(cell));
-        let mut number = || number::parse_in_file::<f64>(cell, decimal)?.ok_or_else(bad);
+        let mut number = || {
+            let value = number::parse_in_file::<f64>(cell, decimal)?;
+            value.or_else(|| number::roughly(cell)).ok_or_else(bad)
+        };
         let ms = match self {
             Self::DateAndTime | Self::Date | Self::TimeOfDay => {
                 let stamp = Stamp::parse(cell)
@@ -135,6 +135,11 @@ impl Format {
         *time.ms.get_or_insert(0) += (ms + 0.5_f64.copysign(ms)) as i64;
         Ok(())
     }
+}
+
+/// Empty, a word such as `NaN`, or a spreadsheet's error.
+pub fn is_missing(cell: &str) -> bool {
+    cell.starts_with('#') || !cell.contains(char::is_numeric)
 }
 
 /// Gives back the whole second that a spreadsheet rounded to the cell's number of decimals.

@@ -5,27 +5,28 @@ use std::time::Duration;
 use jiff::tz::Offset;
 use spillwatch_recordings::{DateOrder, Decimal, Options, parse_utc_offset};
 
+const HEADING: &str = "Reading logs";
+
 #[derive(clap::Args)]
-#[command(next_help_heading = "Reading logs")]
 pub struct LogOptions {
     /// Read only these channels, in this order
-    #[arg(long, value_name = "NAME,NAME", value_delimiter = ',')]
+    #[arg(long, help_heading = HEADING, value_name = "NAME,NAME", value_delimiter = ',')]
     channels: Vec<String>,
 
     /// Time between rows, where a log has no time column [default: 1.6s]
-    #[arg(long, value_name = "DURATION", value_parser = parse_period)]
+    #[arg(long, help_heading = HEADING, value_name = "DURATION", value_parser = parse_period)]
     period: Option<Duration>,
 
     /// Order of day, month and year, where the dates leave it open
-    #[arg(long, value_name = "dmy|mdy|ymd")]
+    #[arg(long, help_heading = HEADING, value_name = "dmy|mdy|ymd")]
     date_order: Option<DateOrder>,
 
     /// Decimal mark, where the numbers leave it open
-    #[arg(long, value_name = "point|comma")]
+    #[arg(long, help_heading = HEADING, value_name = "point|comma")]
     decimal: Option<Decimal>,
 
     /// Offset from UTC of times that name none [default: +00:00]
-    #[arg(long, value_name = "+HH:MM", value_parser = parse_utc_offset, allow_hyphen_values = true)]
+    #[arg(long, help_heading = HEADING, value_name = "+HH:MM", value_parser = parse_utc_offset, allow_hyphen_values = true)]
     utc_offset: Option<Offset>,
 }
 
