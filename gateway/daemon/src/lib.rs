@@ -1,1 +1,54 @@
 //! The spillwatch-gateway command: drives the engine with real devices.
+
+mod clock;
+mod commands;
+mod config;
+mod control;
+mod disk;
+mod follow;
+mod gateway;
+mod logging;
+mod mqtt;
+mod serial;
+mod tls;
+
+use std::ffi::OsString;
+use std::io;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Finds and names chemical spills from probes in a sewer, stores them, and sends them upstream
+#[derive(Parser)]
+#[command(name = "spillwatch-gateway", version)]
+struct Cli {
+    /// The configuration
+    #[arg(
+        long,
+        global = true,
+        value_name = "FILE",
+        default_value = "/etc/spillwatch/gateway.toml"
+    )]
+    config: PathBuf,
+
+    #[command(subcommand)]
+    command: commands::Command,
+}
+
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+    let cli = Cli::parse_from(arguments);
+    exit_code(config::Config::load(&cli.config).and_then(|config| cli.command.run(config)))
+}
+
+/// Prints the error, unless it is only that whoever read the output has seen enough.
+pub fn exit_code(result: anyhow::Result<()>) -> ExitCode {
+    let is_closed_pipe = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;
+    match result {
+        Err(error) if !error.downcast_ref().is_some_and(is_closed_pipe) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}

@@ -8,6 +8,8 @@ use std::ops::Range;
 
 use bitstream_io::{BigEndian, BitRead, BitReader, BitWrite, BitWriter};
 
+use serde::{Deserialize, Serialize};
+
 use crate::TimeQuality;
 
 const CODEC: u8 = 1;
@@ -15,7 +17,7 @@ const QUALITIES: [TimeQuality; 4] =
     [TimeQuality::Synchronised, TimeQuality::Corrected, TimeQuality::Logged, TimeQuality::Unsure];
 
 /// What every sample of a block has in common.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Origin {
     pub boot: u32,
     /// The sample clock when the node's ticks were zero.

@@ -1,0 +1,71 @@
+//! `check`: everything that `run` would read, without opening a port or the store.
+
+use std::io::Write;
+
+use anyhow::{anyhow, bail};
+use spillwatch_detect::{Model, Namer};
+use spillwatch_engine::{Kind, NodeSettings};
+
+use super::printable;
+use crate::config::{Config, Source, suggestion};
+
+pub fn run(config: &Config) -> anyhow::Result<()> {
+    let mut lines =
+        vec![format!("site {}, with its store in {}", config.site, config.data_dir.display())];
+    for (node, source) in config.settings()?.nodes.iter().zip(config.sources()) {
+        let path = match &source {
+            Source::Port { path, .. } => path,
+            Source::Folder(folder) => &folder.path,
+        };
+        let absent = if path.exists() { "" } else { " (not there now)" };
+        let naming = naming(node)
+            .map_err(|error| anyhow!("{}: nodes.{}: {error}", config.path.display(), node.name))?;
+        lines.push(format!(
+            "node {}: {} at {}{absent}, {naming}",
+            node.name,
+            node.kind.name(),
+            path.display()
+        ));
+    }
+    lines.push(match &config.mqtt {
+        None => "no uplink: incidents stay in the store".into(),
+        Some(mqtt) => {
+            let security =
+                if mqtt.broker.tls { "with TLS" } else { "WITHOUT TLS: all is sent in the clear" };
+            format!("uplink to {}:{}, {security}", mqtt.broker.host, mqtt.broker.port)
+        }
+    });
+    if config.lacks_credentials() {
+        lines.push(
+            "secrets and certificates not checked: only the service has its systemd credentials"
+                .into(),
+        );
+    } else {
+        config.broker()?;
+    }
+    lines.push(format!("{} is valid", config.path.display()));
+    Ok(lines.iter().try_for_each(|line| writeln!(std::io::stdout(), "{}", printable(line)))?)
+}
+
+fn naming(node: &NodeSettings) -> anyhow::Result<String> {
+    let Some(model) = node.model.clone().transpose().map_err(|problem| anyhow!(problem))? else {
+        return Ok("no model, so its spills are unknown".into());
+    };
+    let substances: Vec<&str> = model.substances().collect();
+    let is_known =
+        |name: &&String| substances.iter().any(|substance| substance.eq_ignore_ascii_case(name));
+    if let Some(name) = node.detection.harmless.iter().find(|name| !is_known(name)) {
+        bail!("detection.harmless: the model has no `{name}`. {}", suggestion(name, &substances));
+    }
+    if let Kind::Lines { channels, .. } = &node.kind
+        && let Err(misfit) = Namer::fit(model.clone(), channels)
+    {
+        return Ok(format!("its spills will not be named: {misfit}"));
+    }
+    Ok(describe(&model))
+}
+
+fn describe(model: &Model) -> String {
+    let simulated = if model.simulated() { ", trained on simulated data" } else { "" };
+    format!("model {} of {} substances{simulated}", model.id(), model.substances().count())
+}

@@ -1,0 +1,147 @@
+//! `record`: a labelled dosing run from a live node. It is cut from the store, so detection goes on meanwhile.
+
+use std::fs::File;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, ensure};
+use indicatif::{ProgressBar, ProgressStyle};
+use jiff::Timestamp;
+use spillwatch_messages::{Health, NodeHealth};
+use tokio::sync::oneshot;
+
+use super::export::{Selection, latest_shelf, parse_label};
+use super::printable;
+use crate::config::Config;
+use crate::control::{Request, call, call_running};
+
+const LOOK_EVERY: Duration = Duration::from_millis(200);
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The node to record; needed if there are several
+    #[arg(long, value_name = "NAME")]
+    node: Option<String>,
+
+    /// The substance that you will add
+    #[arg(long, value_name = "NAME", value_parser = parse_label)]
+    label: String,
+
+    /// The file to write, which must not exist
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+
+    /// Samples of clean water before the dose
+    #[arg(long, value_name = "ROWS", default_value_t = 600)]
+    warm_up: u32,
+
+    /// Samples after the dose
+    #[arg(long, value_name = "ROWS", default_value_t = 1000, value_parser = clap::value_parser!(u32).range(1..))]
+    rows: u32,
+}
+
+pub fn run(config: &Config, args: &Args) -> anyhow::Result<()> {
+    let only_node = || config.nodes.keys().next().filter(|_| config.nodes.len() == 1);
+    let node = args
+        .node
+        .as_ref()
+        .or_else(only_node)
+        .context("there are several nodes: choose one with --node")?;
+    config.ensure_node(node)?;
+    let out = args.out.display();
+    ensure!(!args.out.exists(), "{out} exists, and a recording is not written over");
+    // Finds a wrong folder now, and not after the dose.
+    File::create_new(&args.out)
+        .and_then(|_| std::fs::remove_file(&args.out))
+        .with_context(|| out.to_string())?;
+
+    let selection = with_gateway(config, || capture(config, node, args))?;
+    let written = selection.write(&latest_shelf(config)?, File::create_new(&args.out)?)?;
+    let wanted = selection.rows.end - selection.rows.start;
+    ensure!(
+        written == wanted,
+        "{out} has only {written} of {wanted} samples, since the store lost the rest"
+    );
+    eprintln!("Wrote {written} samples to {out}. Rinse the probe before the next run.");
+    Ok(())
+}
+
+/// At the bench no daemon need be running: one is then started for as long as the work takes.
+fn with_gateway<T>(config: &Config, work: impl FnOnce() -> anyhow::Result<T>) -> anyhow::Result<T> {
+    let is_running =
+        || call::<Health>(&config.data_dir, &Request::Health).map(|health| health.is_some());
+    if is_running()? {
+        return work();
+    }
+    std::thread::scope(|scope| {
+        let (running, stopped) = oneshot::channel::<()>();
+        let gateway = scope.spawn(|| crate::gateway::run(config, async { drop(stopped.await) }));
+        while !gateway.is_finished() && !is_running().unwrap_or(false) {
+            std::thread::sleep(LOOK_EVERY);
+        }
+        let result = work();
+        drop(running);
+        gateway.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).and(result)
+    })
+}
+
+fn capture(config: &Config, node: &str, args: &Args) -> anyhow::Result<Selection> {
+    let mut watch = Watch { config, node, problem: None };
+    eprintln!("Waiting for {node}. Keep the probe in clean water.");
+    let start = watch.until_live()?;
+    let (dose, end) =
+        (start + u64::from(args.warm_up), start + u64::from(args.warm_up) + u64::from(args.rows));
+    watch.until_row(dose, args.warm_up, "Clean water")?;
+    eprintln!("Add {} now.", args.label);
+    watch.until_row(end, args.rows, "Dosed")?;
+    let label = Some((args.label.clone(), dose));
+    Ok(Selection {
+        nodes: vec![node.into()],
+        rows: start..end,
+        times: Timestamp::MIN..Timestamp::MAX,
+        label,
+    })
+}
+
+struct Watch<'a> {
+    config: &'a Config,
+    node: &'a str,
+    problem: Option<String>,
+}
+
+impl Watch<'_> {
+    /// Waits out the node's backlog, which is from before the run, and gives the next row.
+    fn until_live(&mut self) -> anyhow::Result<u64> {
+        let (began, mut before) = (Timestamp::now(), self.look()?.samples);
+        loop {
+            let node = self.look()?;
+            let fresh = node.samples - std::mem::replace(&mut before, node.samples);
+            if fresh == 1 || (fresh > 1 && node.last_sample >= Some(began)) {
+                return Ok(node.samples);
+            }
+        }
+    }
+
+    fn until_row(&mut self, row: u64, count: u32, title: &'static str) -> anyhow::Result<()> {
+        let style =
+            ProgressStyle::with_template("{msg:12} {wide_bar} {pos}/{len} samples, {eta} left")?;
+        let bar = ProgressBar::new(count.into()).with_style(style).with_message(title);
+        while let Some(left @ 1..) = row.checked_sub(self.look()?.samples) {
+            bar.set_position(u64::from(count).saturating_sub(left));
+        }
+        bar.finish();
+        Ok(())
+    }
+
+    fn look(&mut self) -> anyhow::Result<NodeHealth> {
+        std::thread::sleep(LOOK_EVERY);
+        let health: Health = call_running(&self.config.data_dir, &Request::Health)?;
+        let node = health.nodes.into_iter().find(|node| node.name == self.node);
+        let node = node.context("the running gateway does not have this node: restart it")?;
+        if let Some(problem) = node.problem.as_ref().filter(|_| node.problem != self.problem) {
+            eprintln!("{}: {}", node.name, printable(problem));
+        }
+        self.problem.clone_from(&node.problem);
+        Ok(node)
+    }
+}

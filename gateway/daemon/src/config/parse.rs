@@ -1,0 +1,94 @@
+//! Reads the file, and says where a mistake is and what was probably meant.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use anyhow::{Context, anyhow, ensure};
+
+use super::Config;
+
+const MAX_BYTES: u64 = 256 << 10;
+
+impl Config {
+    pub fn load(path: &Path) -> anyhow::Result<Self> {
+        let mut text = String::new();
+        let read = File::open(path).and_then(|file| {
+            encoding_rs_io::DecodeReaderBytes::new(file.take(MAX_BYTES + 1))
+                .read_to_string(&mut text)
+        });
+        read.with_context(|| format!("cannot read the configuration {}", path.display()))?;
+        ensure!(
+            text.len() as u64 <= MAX_BYTES,
+            "{}: a configuration has at most {MAX_BYTES} bytes",
+            path.display()
+        );
+        Self::parse(path, &text)
+    }
+
+    pub(super) fn parse(path: &Path, text: &str) -> anyhow::Result<Self> {
+        // `config` drops line numbers and rounds 1.5 into an integer, so `toml` looks first.
+        check(text).map_err(|(line, problem)| anyhow!("{}:{line}: {problem}", path.display()))?;
+        let layers = config::Config::builder()
+            .add_source(config::File::from_str(text, config::FileFormat::Toml));
+        let mut config: Self = layers.build()?.try_deserialize()?;
+        config.path = path.into();
+        config.nodes.retain(|_, node| node.enabled != Some(false));
+        config.anchor_paths(std::path::absolute(path)?.parent().unwrap_or(path));
+        config.validate().with_context(|| path.display().to_string())?;
+        Ok(config)
+    }
+}
+
+/// Gives the line and the problem. It never quotes the line, which may hold a secret.
+fn check(text: &str) -> Result<(), (usize, String)> {
+    let line = |error: &toml::de::Error| {
+        let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start).min(text.len())];
+        1 + before.iter().filter(|&&byte| byte == b'\n').count()
+    };
+    let document = toml::Deserializer::parse(text)
+        .map_err(|error| (line(&error), error.message().to_owned()))?;
+    let Err(error) = serde_path_to_error::deserialize::<_, Config>(document) else { return Ok(()) };
+    let (key, problem) = (error.path().to_string(), explain(error.inner().message()));
+    Err((line(error.inner()), if key == "." { problem } else { format!("{key}: {problem}") }))
+}
+
+/// Puts serde's words into a user's.
+fn explain(message: &str) -> String {
+    let quoted: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
+    match quoted.split_first() {
+        Some((found, known)) if message.starts_with("unknown field") => {
+            format!("there is no such key. {}", suggestion(found, known))
+        }
+        Some((found, known)) if message.starts_with("unknown variant") => {
+            format!("`{found}` is not known. {}", suggestion(found, known))
+        }
+        Some((key, _)) if message.starts_with("missing field") => format!("add the key `{key}`"),
+        _ => [
+            ("a sequence", "a list in [brackets]"),
+            ("a map", "tables with names, such as [nodes.inlet]"),
+            ("a string", "text in quotes"),
+            ("path string", "a path in quotes"),
+            ("a boolean", "true or false"),
+            ("u32", "a whole number"),
+            ("f32", "a number"),
+        ]
+        .iter()
+        .fold(message.into(), |text: String, (serde, plain)| {
+            text.replace(&format!("expected {serde}"), &format!("expected {plain}"))
+        }),
+    }
+}
+
+/// The nearest of `known` to what was typed, or all of them if none is near.
+pub fn suggestion(typed: &str, known: &[&str]) -> String {
+    let likeness = |name: &str| strsim::jaro_winkler(&typed.to_lowercase(), &name.to_lowercase());
+    match known
+        .iter()
+        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+        .filter(|name| likeness(name) > 0.8)
+    {
+        Some(name) => format!("Did you mean `{name}`?"),
+        None => format!("Choose from `{}`", known.join("`, `")),
+    }
+}

@@ -1,0 +1,170 @@
+//! From a checked configuration to what the engine and the drivers take.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, ensure};
+use rumqttc::MqttOptions;
+use spillwatch_detect::{self as detect, Model};
+use spillwatch_engine::{self as engine, NodeSettings, Settings, Uplink};
+
+use super::{Config, Detection, Kind, Node, Secret, suggestion};
+use crate::follow::Folder;
+
+const DEFAULT_BAUD: u32 = 115_200;
+
+/// Where a node's readings come from.
+pub enum Source {
+    Port { path: PathBuf, baud: u32 },
+    Folder(Folder),
+}
+
+impl Config {
+    /// Paths mean the same from whichever folder a command is run.
+    pub(super) fn anchor_paths(&mut self, folder: &Path) {
+        let mut paths = vec![&mut self.data_dir, &mut self.clock.sync_file];
+        paths.extend(&mut self.detection.model);
+        for node in self.nodes.values_mut() {
+            paths.extend(
+                [&mut node.port, &mut node.folder, &mut node.detection.model].into_iter().flatten(),
+            );
+        }
+        if let Some(mqtt) = &mut self.mqtt {
+            paths.extend([&mut mqtt.ca_file, &mut mqtt.certificate_file].into_iter().flatten());
+            for secret in [&mut mqtt.password, &mut mqtt.key].into_iter().flatten() {
+                if let Secret::File { file } = secret {
+                    paths.push(file);
+                }
+            }
+        }
+        paths.into_iter().for_each(|path| *path = folder.join(&path));
+    }
+
+    /// Reads the models. A missing one is a mistake; a damaged one must not stop the alerts.
+    pub fn settings(&self) -> anyhow::Result<Settings> {
+        let mut models = HashMap::new();
+        let mut nodes = Vec::new();
+        for (name, node) in &self.nodes {
+            let key =
+                node.detection.model.as_ref().map_or(String::new(), |_| format!("nodes.{name}."));
+            let path = node.detection.model.as_ref().or(self.detection.model.as_ref());
+            if let Some(path) = path.filter(|path| !models.contains_key(path)) {
+                let at =
+                    || format!("{}: {key}detection.model: {}", self.path.display(), path.display());
+                models.insert(path, read_model(path).with_context(at)?);
+            }
+            let (detection, model) =
+                (node.detection.over(&self.detection), path.map(|path| models[path].clone()));
+            nodes.push(NodeSettings {
+                name: name.clone(),
+                kind: node.engine_kind(),
+                detection,
+                model,
+            });
+        }
+        let uplink = self.mqtt.as_ref().map(|mqtt| Uplink {
+            topic_prefix: mqtt.topic_prefix.clone(),
+            health_every: mqtt.health_every.0,
+            all_samples: mqtt.all_samples,
+        });
+        Ok(Settings {
+            site: self.site.clone(),
+            commit_every: self.store.commit_every.0,
+            nodes,
+            uplink,
+        })
+    }
+
+    /// In the order of [`Settings::nodes`].
+    pub fn sources(&self) -> Vec<Source> {
+        self.nodes.values().map(Node::source).collect()
+    }
+
+    pub fn broker(&self) -> anyhow::Result<Option<MqttOptions>> {
+        let options = self.mqtt.as_ref().map(|mqtt| crate::mqtt::options(&self.site, mqtt));
+        options.transpose().with_context(|| self.path.display().to_string())
+    }
+
+    /// Whether a secret is a systemd credential that this process was not given.
+    pub fn lacks_credentials(&self) -> bool {
+        let mut secrets = self.mqtt.iter().flat_map(|mqtt| [&mqtt.password, &mqtt.key]).flatten();
+        secrets.any(|secret| matches!(secret, Secret::Credential { .. }))
+            && Secret::credentials_folder().is_none()
+    }
+
+    pub fn ensure_node(&self, name: &str) -> anyhow::Result<()> {
+        let names: Vec<&str> = self.nodes.keys().map(String::as_str).collect();
+        ensure!(names.contains(&name), "there is no node `{name}`. {}", suggestion(name, &names));
+        Ok(())
+    }
+}
+
+impl Node {
+    fn engine_kind(&self) -> engine::Kind {
+        match self.kind {
+            Kind::Serial => engine::Kind::Serial { board: self.board.map(|board| board.0) },
+            Kind::Follow => engine::Kind::Follow,
+            Kind::Lines => engine::Kind::Lines {
+                channels: self.channels.clone().unwrap_or_default(),
+                period: self.period.map(|period| period.0),
+            },
+        }
+    }
+
+    fn source(&self) -> Source {
+        let Some(path) = self.folder.clone() else {
+            return Source::Port {
+                path: self.port.clone().unwrap_or_default(),
+                baud: self.baud.unwrap_or(DEFAULT_BAUD),
+            };
+        };
+        let options = spillwatch_recordings::Options {
+            channels: self.channels.clone().unwrap_or_default(),
+            period: self.period.map(|period| period.0),
+            date_order: self.date_order,
+            decimal: self.decimal,
+            utc_offset: self.utc_offset.map(|offset| offset.0),
+        };
+        Source::Folder(Folder {
+            path,
+            files: self.files.clone().unwrap_or("*.csv".into()),
+            options,
+        })
+    }
+}
+
+impl Detection {
+    fn over(&self, site: &Detection) -> detect::Settings {
+        let default = detect::Settings::default();
+        let limits = self.limits.as_ref().or(site.limits.as_ref()).into_iter().flatten();
+        detect::Settings {
+            sensitivity: self.sensitivity.or(site.sensitivity).unwrap_or(default.sensitivity),
+            rebaseline_after: self
+                .rebaseline_after
+                .or(site.rebaseline_after)
+                .map_or(default.rebaseline_after, |s| s.0),
+            harmless: self
+                .harmless
+                .as_ref()
+                .or(site.harmless.as_ref())
+                .cloned()
+                .unwrap_or_default(),
+            limits: Vec::from_iter(limits.map(|(channel, limit)| detect::Limit {
+                channel: channel.clone(),
+                below: limit.below,
+                above: limit.above,
+            })),
+        }
+    }
+}
+
+fn read_model(path: &Path) -> std::io::Result<Result<Arc<Model>, String>> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(Model::MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    Ok(Model::from_bytes(&bytes)
+        .map(Arc::new)
+        .map_err(|error| format!("{}: {error}", path.display())))
+}

@@ -1,0 +1,184 @@
+//! The rules that types alone cannot hold. Each error starts with its key.
+
+use std::collections::HashMap;
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+use anyhow::{bail, ensure};
+use humantime::format_duration;
+use spillwatch_detect::MAX_CHANNELS;
+use spillwatch_engine::MAX_NODES;
+
+use super::{Config, Detection, Kind, Mqtt, Node, Span};
+
+const SECOND: Duration = Duration::from_secs(1);
+const HOUR: Duration = Duration::from_hours(1);
+
+impl Config {
+    pub(super) fn validate(&self) -> anyhow::Result<()> {
+        name("site", &self.site)?;
+        within("store.commit_every", Some(self.store.commit_every), SECOND..=HOUR)?;
+        self.detection.validate("detection")?;
+        let count = self.nodes.len();
+        ensure!(
+            count > 0,
+            "nodes: there are none. Add one, such as [nodes.inlet] with `kind` and `port`"
+        );
+        ensure!(
+            count <= MAX_NODES,
+            "nodes: there are {count}, and one gateway serves at most {MAX_NODES}"
+        );
+        let mut taken = HashMap::new();
+        for (node_name, node) in &self.nodes {
+            let key = format!("nodes.{node_name}");
+            name(&key, node_name)?;
+            node.validate(&key)?;
+            let port = node.port.as_ref().map(|port| ("port", port.display().to_string()));
+            let logs = node
+                .folder
+                .as_ref()
+                .map(|folder| ("folder", format!("{folder:?} {:?}", node.files)));
+            let board = node.board.map(|board| ("board", board.0.to_string()));
+            for (field, value) in [port, logs, board].into_iter().flatten() {
+                if let Some(other) = taken.insert((field, value), node_name) {
+                    bail!(
+                        "{key}.{field}: it is also nodes.{other}.{field}. Give each node its own"
+                    );
+                }
+            }
+        }
+        self.mqtt.iter().try_for_each(Mqtt::validate)
+    }
+}
+
+impl Node {
+    fn validate(&self, key: &str) -> anyhow::Result<()> {
+        let (needed, allowed): (&[&str], &[&str]) = match self.kind {
+            Kind::Serial => (&["port"], &["baud", "board"]),
+            Kind::Lines => (&["port", "channels"], &["baud", "period"]),
+            Kind::Follow => (
+                &["folder"],
+                &["files", "channels", "period", "date_order", "decimal", "utc_offset"],
+            ),
+        };
+        let fields = [
+            ("port", self.port.is_some()),
+            ("baud", self.baud.is_some()),
+            ("board", self.board.is_some()),
+            ("folder", self.folder.is_some()),
+            ("files", self.files.is_some()),
+            ("channels", self.channels.is_some()),
+            ("period", self.period.is_some()),
+            ("date_order", self.date_order.is_some()),
+            ("decimal", self.decimal.is_some()),
+            ("utc_offset", self.utc_offset.is_some()),
+        ];
+        let known = [needed, allowed].concat();
+        if let Some((field, _)) = fields.iter().find(|(field, set)| *set && !known.contains(field))
+        {
+            bail!(
+                "{key}.{field}: this kind of node has no such key. It has `{}`",
+                known.join("`, `")
+            );
+        }
+        if let Some((field, _)) = fields.iter().find(|(field, set)| !set && needed.contains(field))
+        {
+            bail!("{key}: this kind of node needs the key `{field}`");
+        }
+        let baud_is_sound = self.baud.is_none_or(|baud| (300..=4_000_000).contains(&baud));
+        ensure!(baud_is_sound, "{key}.baud: expected 300 to 4000000, such as 115200");
+        within(&format!("{key}.period"), self.period, SECOND / 100..=HOUR)?;
+        if let Some(channels) = &self.channels {
+            ensure!(
+                (1..=MAX_CHANNELS).contains(&channels.len()),
+                "{key}.channels: name 1 to {MAX_CHANNELS} channels"
+            );
+            for (index, channel) in channels.iter().enumerate() {
+                let repeated =
+                    channels[..index].iter().any(|other| other.eq_ignore_ascii_case(channel));
+                ensure!(
+                    !repeated && !channel.trim().is_empty(),
+                    "{key}.channels: give each channel a name of its own"
+                );
+            }
+        }
+        self.detection.validate(&format!("{key}.detection"))
+    }
+}
+
+impl Detection {
+    fn validate(&self, key: &str) -> anyhow::Result<()> {
+        let sensitivity_is_sound =
+            self.sensitivity.is_none_or(|sensitivity| (0.1..=10.0).contains(&sensitivity));
+        ensure!(sensitivity_is_sound, "{key}.sensitivity: expected 0.1 to 10, where 1 is normal");
+        within(
+            &format!("{key}.rebaseline_after"),
+            self.rebaseline_after,
+            HOUR / 6..=HOUR * 24 * 30,
+        )?;
+        for (channel, limit) in self.limits.iter().flatten() {
+            let (below, above) = (limit.below.unwrap_or(f32::MIN), limit.above.unwrap_or(f32::MAX));
+            ensure!(
+                limit.below.or(limit.above).is_some(),
+                "{key}.limits.{channel}: set `below`, `above` or both"
+            );
+            ensure!(
+                below < above,
+                "{key}.limits.{channel}: `below` must be less than `above`, or all readings alert"
+            );
+        }
+        Ok(())
+    }
+}
+
+impl Mqtt {
+    fn validate(&self) -> anyhow::Result<()> {
+        let is_level = |level: &str| {
+            !level.is_empty() && !level.contains(|c: char| "+#$".contains(c) || c.is_control())
+        };
+        let prefix_is_sound =
+            self.topic_prefix.len() <= 128 && self.topic_prefix.split('/').all(is_level);
+        ensure!(
+            prefix_is_sound,
+            "mqtt.topic_prefix: expected up to 128 bytes such as \"utility/sewer\", without + # $"
+        );
+        within("mqtt.health_every", Some(self.health_every), SECOND..=HOUR * 24)?;
+        ensure!(
+            self.password.is_none() || self.username.is_some(),
+            "mqtt.password: it needs mqtt.username"
+        );
+        ensure!(
+            self.key.is_some() || self.certificate_file.is_none(),
+            "mqtt.certificate_file: it needs mqtt.key"
+        );
+        ensure!(
+            self.key.is_none() || self.certificate_file.is_some(),
+            "mqtt.key: it needs mqtt.certificate_file"
+        );
+        let wants_tls = self.ca_file.is_some() || self.key.is_some();
+        ensure!(
+            self.broker.tls || !wants_tls,
+            "mqtt.broker: certificates are set, so write mqtts:// for mqtt://"
+        );
+        Ok(())
+    }
+}
+
+/// Names become parts of topics and of file names.
+fn name(key: &str, name: &str) -> anyhow::Result<()> {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
+    let sound = name.len() <= 48
+        && name.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && name.chars().all(is_plain);
+    ensure!(sound, "{key}: a name has up to 48 letters, digits, - and _, such as \"mill-lane-2\"");
+    Ok(())
+}
+
+fn within(key: &str, span: Option<Span>, range: RangeInclusive<Duration>) -> anyhow::Result<()> {
+    let (least, most) = (format_duration(*range.start()), format_duration(*range.end()));
+    ensure!(
+        span.is_none_or(|span| range.contains(&span.0)),
+        "{key}: expected a time from {least} to {most}"
+    );
+    Ok(())
+}

@@ -1,0 +1,68 @@
+//! The store's growing files, in one folder.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use spillwatch_engine::store::Files;
+
+pub struct Folder {
+    path: PathBuf,
+    /// Until the first sync, a killed daemon's writes may still be only in the page cache.
+    unsynced: Option<BTreeSet<PathBuf>>,
+}
+
+impl Folder {
+    pub fn new(data_dir: &Path) -> Self {
+        Self { path: data_dir.join("samples"), unsynced: None }
+    }
+}
+
+impl Files for Folder {
+    fn list(&self) -> io::Result<Vec<(String, u64)>> {
+        let describe = |entry: io::Result<fs::DirEntry>| {
+            let entry = entry?;
+            Ok((entry.file_name().to_string_lossy().into_owned(), entry.metadata()?.len()))
+        };
+        or_nothing(fs::read_dir(&self.path).and_then(|entries| entries.map(describe).collect()))
+    }
+
+    fn read(&self, name: &str) -> io::Result<Vec<u8>> {
+        or_nothing(fs::read(self.path.join(name)))
+    }
+
+    fn append(&mut self, name: &str, bytes: &[u8]) -> io::Result<()> {
+        let path = self.path.join(name);
+        if let Some(unsynced) = &mut self.unsynced {
+            unsynced.extend((!path.exists()).then(|| self.path.clone()));
+            unsynced.insert(path.clone());
+        }
+        fs::create_dir_all(&self.path)?;
+        File::options().create(true).append(true).open(path)?.write_all(bytes)
+    }
+
+    fn remove(&mut self, name: &str) -> io::Result<()> {
+        or_nothing(fs::remove_file(self.path.join(name)))
+    }
+
+    fn sync(&mut self) -> io::Result<()> {
+        match self.unsynced.take() {
+            Some(paths) => paths
+                .iter()
+                .try_for_each(|path| or_nothing(File::open(path).and_then(|f| f.sync_all())))?,
+            None => {
+                fs::create_dir_all(&self.path)?;
+                nix::unistd::syncfs(File::open(&self.path)?)?;
+            }
+        }
+        self.unsynced = Some(BTreeSet::new());
+        Ok(())
+    }
+}
+
+fn or_nothing<T: Default>(result: io::Result<T>) -> io::Result<T> {
+    result.or_else(
+        |error| if error.kind() == ErrorKind::NotFound { Ok(T::default()) } else { Err(error) },
+    )
+}

@@ -1,0 +1,106 @@
+//! What passes between the engine and its driver. Ports and nodes are numbered as in [`crate::Settings::nodes`].
+
+use std::time::Duration;
+
+use spillwatch_messages::TimeQuality;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Now {
+    /// Never steps. All timers run on it.
+    pub uptime: Duration,
+    /// Milliseconds since 1970, by a clock that may be wrong and may step.
+    pub wall_ms: i64,
+    /// The network has lately confirmed `wall_ms`.
+    pub synchronised: bool,
+}
+
+impl Now {
+    pub(crate) fn uptime_ms(&self) -> i64 {
+        self.uptime.as_millis() as i64
+    }
+
+    pub(crate) fn quality(&self) -> TimeQuality {
+        if self.synchronised { TimeQuality::Synchronised } else { TimeQuality::Unsure }
+    }
+}
+
+#[derive(Debug)]
+pub enum Event {
+    /// A deadline has come.
+    Timer,
+    PortOpened {
+        port: usize,
+    },
+    /// Also the answer when a port would not open.
+    PortClosed {
+        port: usize,
+        reason: String,
+    },
+    Bytes {
+        port: usize,
+        bytes: Vec<u8>,
+    },
+    Log {
+        node: usize,
+        batch: LogBatch,
+    },
+    LogTrouble {
+        node: usize,
+        reason: String,
+    },
+    LinkUp,
+    /// Also the answer when a connection could not be made.
+    LinkDown {
+        reason: String,
+    },
+    /// The broker has acknowledged the last [`Action::Publish`].
+    Delivered,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Action {
+    OpenPort {
+        port: usize,
+    },
+    ClosePort {
+        port: usize,
+    },
+    Write {
+        port: usize,
+        bytes: Vec<u8>,
+    },
+    /// Pulses the board's reset line, which erases its backlog.
+    ResetBoard {
+        port: usize,
+    },
+    Connect,
+    Disconnect,
+    Publish {
+        topic: String,
+        payload: Vec<u8>,
+        retain: bool,
+    },
+}
+
+/// Consecutive rows of one followed file.
+#[derive(Debug)]
+pub struct LogBatch {
+    /// Stands for the file, as a boot number stands for a run of a board.
+    pub file: u32,
+    pub channels: Vec<String>,
+    pub simulated: bool,
+    /// When the file's own clock read zero, judged by when the file was last written.
+    pub zero_wall_ms: i64,
+    pub rows: Vec<LogRow>,
+    /// The driver's note of where to go on from. It is stored with the rows.
+    pub bookmark: ciborium::Value,
+}
+
+#[derive(Debug)]
+pub struct LogRow {
+    pub number: u32,
+    pub ticks: u64,
+    /// The time that the row states, if the log has dates.
+    pub wall_ms: Option<i64>,
+    pub readings: Vec<f32>,
+}

@@ -1,0 +1,98 @@
+//! Gives messages their ids, and holds them until the commit that stores their cause.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use spillwatch_messages::{Id, Notice, timestamp};
+
+use crate::store::{Lane, Parcel, Store};
+use crate::{Shared, Uplink};
+
+/// A loose cable must not flood the uplink. Health always has the present state and the full counts.
+const SAME_NOTICE_EVERY: Duration = Duration::from_hours(1);
+
+pub(crate) struct Post {
+    last_id: Id,
+    has_uplink: bool,
+    pub all_samples: bool,
+    held: Vec<(Id, Parcel)>,
+    noticed_at: HashMap<(Option<String>, &'static str), Duration>,
+}
+
+impl Post {
+    pub fn new(last_id: Id, uplink: Option<&Uplink>) -> Self {
+        let all_samples = uplink.is_some_and(|uplink| uplink.all_samples);
+        Self {
+            last_id,
+            has_uplink: uplink.is_some(),
+            all_samples,
+            held: Vec::new(),
+            noticed_at: HashMap::new(),
+        }
+    }
+
+    pub fn epoch(&self) -> u32 {
+        self.last_id.epoch
+    }
+
+    pub fn next_id(&mut self) -> Id {
+        self.last_id.counter += 1;
+        self.last_id
+    }
+
+    pub fn send(&mut self, parcel: Parcel) {
+        let id = self.next_id();
+        self.held.push((id, parcel));
+    }
+
+    /// Something is held that should not wait for the next routine commit.
+    pub fn is_pressing(&self) -> bool {
+        self.held.iter().any(|(_, parcel)| parcel.is_pressing())
+    }
+
+    /// Says whether an alert was among what it handed over.
+    pub fn hand_over(&mut self, store: &mut Store) -> bool {
+        let alert = self
+            .held
+            .iter()
+            .any(|(_, parcel)| parcel.lane() == Lane::Incidents && parcel.is_pressing());
+        for (id, parcel) in self.held.drain(..) {
+            if let Parcel::Incident(revision) = &parcel {
+                store.keep_incident(revision);
+            }
+            if self.has_uplink {
+                store.enqueue(id, &parcel);
+            }
+            store.keep_counter(self.last_id.counter);
+        }
+        alert
+    }
+}
+
+impl Shared {
+    /// Logs a notice and sends it upstream, unless the same one went lately.
+    pub fn notice(&mut self, node: Option<&str>, code: &'static str, text: String) {
+        let kind = (node.map(String::from), code);
+        if self
+            .post
+            .noticed_at
+            .get(&kind)
+            .is_none_or(|&at| at + SAME_NOTICE_EVERY <= self.now.uptime)
+        {
+            self.post.noticed_at.insert(kind, self.now.uptime);
+            self.announce(node, code, text);
+        }
+    }
+
+    /// Like [`Self::notice`], for what cannot flood.
+    pub fn announce(&mut self, node: Option<&str>, code: &str, text: String) {
+        match node {
+            Some(node) => tracing::warn!("{node}: {text}"),
+            None => tracing::warn!("{text}"),
+        }
+        let (time, time_quality) = (timestamp(self.now.wall_ms), self.now.quality());
+        let notice =
+            Notice { time, time_quality, node: node.map(String::from), code: code.into(), text };
+        self.post.send(Parcel::Notice { notice, uptime_ms: self.now.uptime_ms() });
+    }
+}

@@ -1,0 +1,59 @@
+//! What the engine needs of the configuration, already checked.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use spillwatch_detect::Model;
+
+pub const MAX_NODES: usize = 16;
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub site: String,
+    /// How long quiet samples wait in memory, to spare the card.
+    pub commit_every: Duration,
+    pub nodes: Vec<NodeSettings>,
+    /// With none, nothing is queued.
+    pub uplink: Option<Uplink>,
+}
+
+#[derive(Clone, Debug)]
+pub struct NodeSettings {
+    pub name: String,
+    pub kind: Kind,
+    pub detection: spillwatch_detect::Settings,
+    /// The error says why the configured model cannot be read.
+    pub model: Option<Result<Arc<Model>, String>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Kind {
+    /// With a `board`, only that board is this node. Without, it is the board first found on the node's port.
+    Serial {
+        board: Option<u32>,
+    },
+    /// Lines that come sooner than `period` are taken to have been held up.
+    Lines {
+        channels: Vec<String>,
+        period: Option<Duration>,
+    },
+    Follow,
+}
+
+impl Kind {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Kind::Serial { .. } => "serial",
+            Kind::Lines { .. } => "lines",
+            Kind::Follow => "follow",
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Uplink {
+    pub topic_prefix: String,
+    pub health_every: Duration,
+    /// Send every sample, and not only those around incidents.
+    pub all_samples: bool,
+}

@@ -1,0 +1,77 @@
+//! What waits in the outbox. Samples wait on the shelf, and their parcels only name them.
+
+use std::ops::Range;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use spillwatch_messages::{Id, Incident, Notice, Phase, timestamp};
+
+use super::Shelf;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Parcel {
+    Incident(Box<Revision>),
+    Notice { notice: Notice, uptime_ms: i64 },
+    Samples { node: String, rows: Range<u64>, incident: Option<Id> },
+    Summaries { node: String, rows: Range<u64> },
+}
+
+/// A lane is emptied before the next one is begun.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Lane {
+    Incidents = 0,
+    Notices = 1,
+    IncidentSamples = 2,
+    Summaries = 3,
+    AllSamples = 4,
+}
+
+impl Parcel {
+    pub fn lane(&self) -> Lane {
+        match self {
+            Parcel::Incident(_) => Lane::Incidents,
+            Parcel::Notice { .. } => Lane::Notices,
+            Parcel::Samples { incident: Some(_), .. } => Lane::IncidentSamples,
+            Parcel::Summaries { .. } => Lane::Summaries,
+            Parcel::Samples { incident: None, .. } => Lane::AllSamples,
+        }
+    }
+
+    /// A harmless name still leaves at once, since it stands down the alarm before it.
+    pub fn is_pressing(&self) -> bool {
+        match self {
+            Parcel::Incident(revision) => {
+                revision.message.urgent || revision.message.phase != Phase::Closed
+            }
+            Parcel::Notice { .. } => true,
+            Parcel::Samples { .. } | Parcel::Summaries { .. } => false,
+        }
+    }
+}
+
+/// One state of an incident, and where its samples are.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Revision {
+    pub message: Incident,
+    /// The row that brought this revision.
+    pub row: u64,
+    pub onset_row: u64,
+    /// The samples around the incident. While a spill is open, the end is `u64::MAX`.
+    pub samples: Range<u64>,
+}
+
+impl Revision {
+    pub(crate) fn corrected(self, shelf: &Shelf) -> Incident {
+        let mut message = self.message;
+        for correction in shelf.corrections(&message.node, self.row) {
+            let shift = |time: &mut Timestamp| {
+                *time = timestamp(time.as_millisecond() + correction.shift_ms)
+            };
+            [&mut message.onset, &mut message.alarm].into_iter().for_each(shift);
+            message.named.iter_mut().chain(&mut message.end).for_each(shift);
+            message.time_quality = correction.quality;
+        }
+        message
+    }
+}
