@@ -34,6 +34,9 @@ impl Faults {
     pub fn observe(&mut self, watcher: &Watcher, report: &mut Report<'_>) {
         let now = report.now;
         let known = self.open.len();
+        // A strong spill clips some channels. That is no fault while others still show it.
+        let clipping =
+            !watcher.excursions().is_empty() && watcher.readings().iter().any(|r| !r.is_nan());
         for (place, found) in watcher.faults().enumerate() {
             let Some((fault, onset)) = found else { continue };
             let bit = 1 << place;
@@ -42,6 +45,7 @@ impl Faults {
             };
             match self.open.iter_mut().find(fits) {
                 Some(open) => (open.channels, open.last_seen) = (open.channels | bit, now),
+                None if clipping && fault == Fault::Saturated => {}
                 None => {
                     let number = report.next_number();
                     self.open.push(OpenFault {

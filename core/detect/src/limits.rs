@@ -54,8 +54,8 @@ struct Breach {
 
 impl Limits {
     pub fn observe(&mut self, ranges: &[Range], watcher: &Watcher, report: &mut Report<'_>) {
-        let channels = ranges.iter().zip(watcher.readings()).zip(watcher.noise());
-        for (place, ((range, &reading), noise)) in channels.enumerate() {
+        let channels = ranges.iter().zip(watcher.readings_and_rails()).zip(watcher.noise());
+        for (place, ((range, reading), noise)) in channels.enumerate() {
             let excess = range.excess(reading);
             if excess > 0.0 && !self.breaches.iter().any(|breach| breach.place == place) {
                 self.breaches.push(Breach { place, ..Breach::default() });

@@ -87,7 +87,7 @@ impl Spills {
     pub fn name(
         &mut self,
         namer: &Namer,
-        watcher: &Watcher,
+        watcher: &mut Watcher,
         settings: &Settings,
         report: &mut Report<'_>,
     ) {
@@ -100,7 +100,9 @@ impl Spills {
         if let Some(verdict) = verdict
             && spill.consider(verdict, namer, settings, report.now)
         {
-            report.incident(Phase::Named, spill.incident(excursion, settings, report.channels));
+            let incident = spill.incident(excursion, settings, report.channels);
+            watcher.set_harmless(incident.harmless);
+            report.incident(Phase::Named, incident);
         }
     }
 

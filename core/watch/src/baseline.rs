@@ -3,10 +3,9 @@
 use libm::sqrtf;
 use serde_tuple::{Deserialize_tuple, Serialize_tuple};
 
-/// No reading pulls on the level or the spread harder than one this many spreads away.
-const PULL: f32 = 3.0;
+use crate::strength::limit;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize_tuple, Deserialize_tuple)]
+#[derive(Clone, Copy, Debug, Default, Serialize_tuple, Deserialize_tuple)]
 pub(crate) struct Baseline {
     pub level: f32,
     /// The level when this horizon was last calm, before any rise could drag it along.
@@ -20,19 +19,15 @@ impl Baseline {
         (self.level, self.anchor) = (level, level);
     }
 
-    /// Moves the level towards a reading.
-    pub fn follow(&mut self, reading: f32, weight: f32, scale: f32) {
-        self.level += weight * limit(reading - self.level, PULL * scale);
+    /// Moves the level towards a reading, which counts as no farther away than `most`.
+    pub fn follow(&mut self, reading: f32, weight: f32, most: f32) {
+        self.level += weight * limit(reading - self.level, most);
     }
 
-    /// Counts a reading of ordinary water into the spread.
-    pub fn learn(&mut self, reading: f32, weight: f32, scale: f32) {
-        let distance = limit(reading - self.level, PULL * scale);
+    /// Counts a reading into the spread, as no farther away than `most`.
+    pub fn learn(&mut self, reading: f32, weight: f32, most: f32) {
+        let distance = limit(reading - self.level, most);
         let variance = self.spread * self.spread;
         self.spread = sqrtf(variance + weight * (distance * distance - variance));
     }
-}
-
-pub(crate) fn limit(value: f32, most: f32) -> f32 {
-    value.min(most).max(-most)
 }

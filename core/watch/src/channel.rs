@@ -3,49 +3,67 @@
 use serde_tuple::{Deserialize_tuple, Serialize_tuple};
 
 use crate::baseline::Baseline;
-use crate::pace::{HORIZONS, Rates};
-use crate::strength::beyond;
+use crate::noise::Noise;
+use crate::pace::{HORIZONS, LONG, Rates, SHORT};
+use crate::strength::{excess, outside};
+use crate::threshold::Threshold;
 
 /// Samples that it takes to find the level, at the start and after a gap.
 const LEVEL_SAMPLES: u8 = 8;
 /// Samples of spread that it takes before a channel is judged.
 const SPREAD_SAMPLES: u32 = 24;
 /// Spreads remember a day, and at least this many samples.
-const MEMORY_SAMPLES: f32 = 500.0;
 const MEMORY_MS: f32 = 24.0 * 3_600_000.0;
-/// A spread is widened by this much while it has seen only one length of its horizon.
-const DOUBT: f32 = 2.0;
-/// The step size that is assumed of a channel that has never moved, as a share of its level.
-const UNSEEN_STEP: f32 = 0.01;
-const STEP_FLOOR: f32 = 1.0;
+const MEMORY_SAMPLES: f32 = 500.0;
+/// No reading pulls on a level harder than one this many spreads away.
+const PULL: f32 = 4.0;
+/// The same for the spreads. The longer horizons are slow to widen, or a rise would teach them
+/// to expect itself.
+const TEACH: [f32; HORIZONS] = [4.0, 2.0, 2.0];
+/// Flow and temperature move even the quietest channel by this share of its level. The floor
+/// that this gives is at most so many times the noise, in case the level is only an offset.
+const LEVEL_FLOOR: f32 = 0.002;
+const LEVEL_FLOOR_NOISES: f32 = 8.0;
 const SMOOTHING: f32 = 0.25;
 
-/// Serialised as a bare tuple, like all small state here, since field names would double its size.
-#[derive(Clone, Debug, Default, PartialEq, Serialize_tuple, Deserialize_tuple)]
+/// What open spills mean for one channel.
+#[derive(Clone, Copy)]
+pub(crate) struct Plateau {
+    /// Where the first of them started.
+    pub origin: f32,
+    /// Their own unsteadiness at each horizon, in short spreads.
+    pub play: [f32; HORIZONS],
+}
+
+impl Plateau {
+    pub const NONE: Plateau = Plateau { origin: f32::NAN, play: [0.0; HORIZONS] };
+}
+
+/// Stored as a bare tuple, like all small state here, since field names would double its size.
+#[derive(Clone, Debug, Default, Serialize_tuple, Deserialize_tuple)]
 pub(crate) struct Channel {
     pub baselines: [Baseline; HORIZONS],
+    pub threshold: Threshold,
+    noise: Noise,
     /// The last three readings, newest first.
     latest: [f32; 3],
     /// The despiked reading, lightly smoothed.
-    pub present: f32,
-    /// The typical size of a move from one sample to the next. No spread counts as less, or a
-    /// coarse sensor would raise the alarm each time its last digit turned.
-    step: f32,
-    moves: u8,
+    present: f32,
     /// Samples in the spreads.
     learned: u32,
-    /// Samples since the level was lost, up to `LEVEL_SAMPLES`.
+    /// How many horizons, from the shortest, have lost their level, and the samples since then.
+    lost: usize,
     found: u8,
-    /// How many horizons, from the shortest, still know their level.
-    lost: u8,
     absent_ms: f32,
-    /// Where a spill that has all but washed out is still heading.
-    pub home: Option<f32>,
+    /// Where a spill that has all but washed out is still heading, or NaN.
+    pub home: f32,
 }
 
 impl Channel {
-    pub fn new() -> Self {
-        Channel { lost: HORIZONS as u8, ..Channel::default() }
+    /// One of so many channels.
+    pub fn new(channels: usize) -> Self {
+        let threshold = Threshold::new(channels);
+        Channel { threshold, lost: HORIZONS, home: f32::NAN, ..Channel::default() }
     }
 
     /// Takes in a sample that comes `elapsed_ms` after the last. NaN is a gap.
@@ -55,13 +73,7 @@ impl Channel {
             return;
         }
         let absent_ms = core::mem::take(&mut self.absent_ms);
-        if absent_ms > rates.trusted_gap_ms {
-            self.lose_level();
-        } else if absent_ms > 2.5 * rates.period_ms {
-            // The longest horizon carries on, and so sees a spill that began in the gap.
-            let outrun = |weight: &&f32| absent_ms * **weight > rates.period_ms;
-            self.lose(rates.weights[..HORIZONS - 1].iter().filter(outrun).count());
-        }
+        self.lose_levels(rates.outdated(absent_ms));
         self.latest = match self.found {
             0 => [reading; 3],
             _ => [reading, self.latest[0], self.latest[1]],
@@ -70,30 +82,39 @@ impl Channel {
         self.present = (1.0 - weight) * self.present + weight * self.despiked();
         if self.found < LEVEL_SAMPLES {
             self.found += 1;
-            let present = self.present;
-            self.baselines.iter_mut().take(self.lost.into()).for_each(|b| b.restart_at(present));
+            self.restart(self.lost);
         } else {
             self.lost = 0;
         }
     }
 
-    pub fn lose_level(&mut self) {
-        self.lose(HORIZONS);
-    }
-
-    fn lose(&mut self, horizons: usize) {
+    /// Finds the level again at so many horizons, from the shortest.
+    pub fn lose_levels(&mut self, horizons: usize) {
         if horizons > 0 {
-            (self.lost, self.found) = (self.lost.max(horizons as u8), 0);
+            (self.lost, self.found) = (self.lost.max(horizons), 0);
         }
     }
 
-    /// Whether readings can be judged at this horizon.
-    pub fn knows(&self, horizon: usize) -> bool {
-        horizon >= self.lost.into() && self.learned >= SPREAD_SAMPLES
+    /// Takes the present reading as the level at every horizon.
+    pub fn catch_up(&mut self) {
+        self.restart(HORIZONS);
     }
 
+    fn restart(&mut self, horizons: usize) {
+        self.baselines.iter_mut().take(horizons).for_each(|b| b.restart_at(self.present));
+    }
+
+    pub fn forget_spreads(&mut self) {
+        self.learned = 0;
+    }
+
+    pub fn knows_spreads(&self) -> bool {
+        self.learned >= SPREAD_SAMPLES
+    }
+
+    /// Whether readings can be judged at one horizon at least.
     pub fn is_ready(&self) -> bool {
-        self.knows(HORIZONS - 1)
+        self.knows_spreads() && self.lost <= LONG
     }
 
     /// The median of the last three readings.
@@ -102,79 +123,59 @@ impl Channel {
         a.min(b).max(a.max(b).min(c))
     }
 
-    /// The standard deviation of the noise: two normal readings differ by about that much.
     pub fn noise(&self) -> f32 {
-        if self.moves > 0 { self.step } else { (UNSEEN_STEP * self.present.abs()).max(1e-9) }
+        self.noise.size(self.present)
     }
 
-    /// How far ordinary water strays at this horizon.
-    pub fn scale(&self, horizon: usize) -> f32 {
-        self.baselines[horizon].spread.max(STEP_FLOOR * self.noise())
+    /// The spread at each horizon. None counts as less than the noise, or a coarse sensor would
+    /// raise the alarm each time its last digit turned.
+    pub fn scales(&self) -> [f32; HORIZONS] {
+        let noise = self.noise();
+        let floor = (LEVEL_FLOOR * self.present.abs()).min(LEVEL_FLOOR_NOISES * noise).max(noise);
+        self.baselines.map(|baseline| baseline.spread.max(floor))
     }
 
-    /// How many spreads the reading is from its baseline. A move back towards `origin`, where an
-    /// open spill started, does not count, and `slack` is the play in what that spill added.
-    pub fn deviation(&self, horizon: usize, rates: &Rates, origin: Option<f32>, slack: f32) -> f32 {
-        if !self.knows(horizon) {
-            return 0.0;
+    /// The spreads by which the reading is out of the ordinary at each horizon. A move back
+    /// towards where a spill started does not count.
+    pub fn excesses(&self, rates: &Rates, plateau: Plateau) -> [f32; HORIZONS] {
+        let mut excesses = [0.0; HORIZONS];
+        let scales = self.scales();
+        for horizon in (self.lost..HORIZONS).filter(|_| self.knows_spreads()) {
+            let ends = [self.baselines[horizon].level, plateau.origin, self.home];
+            // A spread that has seen only one length of its horizon counts double.
+            let doubt = 1.0 + 1.0 / (rates.weights[horizon] * self.learned as f32);
+            let scale = doubt * scales[horizon] + plateau.play[horizon] * scales[SHORT];
+            excesses[horizon] = excess(outside(self.latest[0], ends), scale);
         }
-        let level = self.baselines[horizon].level;
-        let doubt = 1.0 + DOUBT / (rates.weights[horizon] * self.learned as f32);
-        let play = origin.map_or(0.0, |origin| slack * (level - origin).abs()).max(0.0);
-        beyond(self.latest[0], level, origin.or(self.home).unwrap_or(level))
-            / (doubt * self.scale(horizon) + play)
+        excesses
     }
 
-    /// Moves the levels towards the reading: quickly where it is on its way back to `origin`.
-    pub fn follow(&mut self, rates: &Rates, origin: Option<f32>, slack: f32) {
-        for horizon in self.lost.into()..HORIZONS {
-            let scale = self.scale(horizon);
-            let baseline = &mut self.baselines[horizon];
-            let play = origin.map_or(0.0, |o| slack * (baseline.level - o).abs()).max(0.0);
-            baseline.follow(self.latest[0], rates.weights[horizon], scale + play);
-            if let Some(home) = origin.or(self.home)
-                && beyond(self.present, baseline.level, home) == 0.0
-                && (self.present - baseline.level).abs() > 2.0 * (scale + play)
+    /// Moves the levels towards the reading: at once where it is on its way back from a spill.
+    pub fn follow(&mut self, rates: &Rates, plateau: Plateau) {
+        let scales = self.scales();
+        for (horizon, baseline) in self.baselines.iter_mut().enumerate().skip(self.lost) {
+            let scale = scales[horizon] + plateau.play[SHORT] * scales[SHORT];
+            baseline.follow(self.latest[0], rates.weights[horizon], PULL * scale);
+            if excess((self.present - baseline.level).abs(), scale) > 0.0
+                && outside(self.present, [baseline.level, plateau.origin, self.home]) == 0.0
             {
-                baseline.restart_at(self.present);
+                baseline.level = self.present;
             }
         }
     }
 
-    /// Counts the reading as ordinary water.
-    pub fn learn(&mut self, rates: &Rates) {
-        self.learn_step();
+    /// Counts the reading as ordinary water, with a `trust` of up to 1.
+    pub fn learn(&mut self, rates: &Rates, trust: f32) {
+        self.noise.learn((self.latest[0] - self.latest[1]).abs());
         if self.lost > 0 {
             return;
         }
         self.learned = self.learned.saturating_add(1);
         let least = (rates.period_ms / MEMORY_MS).min(1.0 / MEMORY_SAMPLES);
-        let weight = least.max(1.0 / self.learned as f32);
-        for horizon in 0..HORIZONS {
-            let scale = self.scale(horizon);
-            self.baselines[horizon].learn(self.latest[0], weight, scale);
+        let weight = trust * least.max(1.0 / self.learned as f32);
+        let scales = self.scales();
+        for (horizon, baseline) in self.baselines.iter_mut().enumerate() {
+            baseline.learn(self.latest[0], weight, TEACH[horizon] * scales[horizon]);
         }
-    }
-
-    /// Tracks the median move. It starts from the least of the first few, which is no spike.
-    fn learn_step(&mut self) {
-        let moved = (self.latest[0] - self.latest[1]).abs();
-        if moved == 0.0 {
-            return;
-        }
-        self.moves = self.moves.saturating_add(1);
-        let nudge = 1.0 + 3.0 / f32::from(self.moves);
-        self.step = match self.moves {
-            1 => moved,
-            2..=4 => self.step.min(moved),
-            _ if moved > self.step => (self.step * nudge).min(moved),
-            _ => (self.step / nudge).max(moved),
-        };
-    }
-
-    /// Takes the present reading as the level at every horizon.
-    pub fn catch_up(&mut self) {
-        let present = self.present;
-        self.baselines.iter_mut().for_each(|baseline| baseline.restart_at(present));
     }
 }

@@ -4,49 +4,50 @@ use libm::sqrtf;
 use serde_tuple::{Deserialize_tuple, Serialize_tuple};
 
 use crate::PerChannel;
-use crate::baseline::limit;
 use crate::channel::Channel;
-use crate::pace::Rates;
+use crate::pace::{HORIZONS, LONG, MIDDLE, Rates, SHORT};
 use crate::sample::{Mark, Span, Streak};
-use crate::strength::{beyond, share};
+use crate::strength::{Total, excess, limit, outside};
 
 /// The water is back below this strength, times the root of the peak: a strong spill leaves more
-/// behind on the electrodes, and takes longer, in which the water itself moves on.
+/// behind on the electrodes.
 const BACK: f32 = 0.5;
-const BACK_SAMPLES: f32 = 12.0;
-/// A spill that has stopped growing for this long has settled. More is then another spill.
-const SETTLE_SECONDS: f32 = 240.0;
-const SETTLE_SAMPLES: f32 = 20.0;
+const BACK_FOR: Span = Span { samples: 12, seconds: 60 };
+/// Clean water drifts at up to this many spreads in the length of a horizon.
+const DRIFT: f32 = 2.0;
+/// If the channels that can still be read showed less than this share of the peak, nobody can
+/// say that the spill is over.
+const IN_SIGHT: f32 = 0.1;
+/// A spill has settled once it has stopped growing for this long. More is then another spill.
+const SETTLE: Span = Span { samples: 30, seconds: 240 };
+/// Nobody is coming for a harmless spill, so it counts as settled this long after its alarm.
+const HARMLESS_SETTLE_MS: u64 = 10 * 60_000;
+/// Another spill must reach about this share of the one beneath it, which is never quite steady.
+const SLACK: f32 = 0.3;
+const HARMLESS_SLACK: f32 = 0.1;
+/// Even a channel that a spill has not moved yet is given this share of the spill's slack.
+const SHARED: f32 = 0.15;
 
-#[derive(Clone, Debug, PartialEq, Serialize_tuple, Deserialize_tuple)]
+#[derive(Clone, Debug, Default, Serialize_tuple, Deserialize_tuple)]
 pub struct Excursion {
     onset: Mark,
     alarm: Mark,
     origin: PerChannel<f32>,
     /// How far clean water may have drifted from `origin` since.
     drift: PerChannel<f32>,
-    /// Each channel's greatest share of the strength.
-    peaks: PerChannel<f32>,
+    channel_peaks: PerChannel<f32>,
     peak: f32,
     steady: Streak,
     settled: bool,
     back: Streak,
+    pub(crate) harmless: bool,
 }
 
 impl Excursion {
     pub(crate) fn new(onset: Mark, alarm: Mark, origin: PerChannel<f32>) -> Self {
-        let zeros: PerChannel<f32> = origin.iter().map(|_| 0.0).collect();
-        Excursion {
-            onset,
-            alarm,
-            origin,
-            drift: zeros.clone(),
-            peaks: zeros,
-            peak: 0.0,
-            steady: Streak::default(),
-            settled: false,
-            back: Streak::default(),
-        }
+        let drift: PerChannel<f32> = origin.iter().map(|_| 0.0).collect();
+        let channel_peaks = drift.clone();
+        Excursion { onset, alarm, origin, drift, channel_peaks, ..Excursion::default() }
     }
 
     pub fn onset(&self) -> Mark {
@@ -69,23 +70,42 @@ impl Excursion {
 
     /// The greatest strength that each channel has had by itself.
     pub fn channel_peaks(&self) -> &[f32] {
-        &self.peaks
+        &self.channel_peaks
     }
 
     pub(crate) fn is_settled(&self) -> bool {
         self.settled
     }
 
-    pub(crate) fn note_growth(&mut self, growing: bool, now: Mark) {
-        self.steady.note(!growing, now);
-        self.settled |= self.steady.has_lasted(
-            Span { samples: SETTLE_SAMPLES as u32, seconds: SETTLE_SECONDS as u32 },
-            now,
-        );
+    pub(crate) fn is_steady(&self, now: Mark) -> bool {
+        self.steady.has_lasted(SETTLE, now)
     }
 
-    /// Measures the channels that have a reading against the origin, and says whether the water
-    /// is back. `clean` is the origin of the spill beneath this one, which may wash out meanwhile.
+    pub(crate) fn seems_over(&self) -> bool {
+        self.back.samples() > 0
+    }
+
+    pub(crate) fn is_over(&self, now: Mark) -> bool {
+        self.back.has_lasted(BACK_FOR, now)
+    }
+
+    pub(crate) fn note_growth(&mut self, growing: bool, now: Mark) {
+        self.steady.note(!growing, now);
+        self.settled |= self.is_steady(now)
+            || (self.harmless && now.ms_since(self.alarm) >= HARMLESS_SETTLE_MS);
+    }
+
+    /// What this spill adds to a channel's spread at each horizon, in short spreads. It is more
+    /// at horizons that are longer than the spill is old, since its electrodes are still creeping.
+    pub(crate) fn play(&self, place: usize, rates: &Rates, now: Mark) -> [f32; HORIZONS] {
+        let slack = if self.harmless { HARMLESS_SLACK } else { SLACK };
+        let play = slack * (self.channel_peaks[place] + SHARED * self.peak);
+        let age_ms = now.ms_since(self.onset).max(1) as f32;
+        core::array::from_fn(|horizon| play * (1.0 + 1.0 / rates.lengths(horizon, age_ms)))
+    }
+
+    /// Measures the channels that have a reading against the origin. `clean` is the origin of the
+    /// first spill, which may wash out beneath this one.
     pub(crate) fn measure<'a>(
         &mut self,
         live: impl Iterator<Item = (usize, &'a Channel)>,
@@ -93,26 +113,28 @@ impl Excursion {
         rates: &Rates,
         sensitivity: f32,
         now: Mark,
-    ) -> bool {
-        let (mut strength, mut left, mut in_sight) = (0.0, 0.0, 0.0);
-        for (index, channel) in live {
-            let (origin, reading, scale) =
-                (self.origin[index], channel.despiked(), channel.scale(0));
+    ) {
+        let [mut whole, mut left, mut in_sight] = [Total::default(); 3];
+        let age = rates.lengths(LONG, now.ms_since(self.onset) as f32).min(1.0);
+        for (place, channel) in live {
+            let (origin, reading, scales) =
+                (self.origin[place], channel.despiked(), channel.scales());
+            let strength = |distance| excess(distance, scales[SHORT]) / channel.threshold.spreads;
+            let own = strength((reading - origin).abs());
+            whole.add(own);
+            self.channel_peaks[place] = self.channel_peaks[place].max(own);
+            in_sight.add(self.channel_peaks[place]);
+
             // On a plateau, what moves no faster than clean water does is taken for its drift.
-            let lead = limit(reading - channel.baselines[1].level, 2.0 * channel.scale(1));
-            self.drift[index] += rates.weights[1] * lead;
-            let own = share((reading - origin).abs() / scale);
-            let other_end = clean.map_or(origin + self.drift[index], |clean| clean[index]);
-            self.peaks[index] = self.peaks[index].max(own);
-            strength += own;
-            left += share(beyond(reading, origin, other_end) / scale);
-            in_sight += self.peaks[index];
+            let lead = reading - channel.baselines[MIDDLE].level;
+            self.drift[place] += rates.weights[MIDDLE] * limit(lead, DRIFT * scales[MIDDLE]);
+            let ends = [origin, origin + self.drift[place], clean.map_or(origin, |c| c[place])];
+            let untracked = DRIFT * age * channel.baselines[LONG].spread;
+            left.add(strength(outside(reading, ends) - untracked));
         }
-        self.peak = self.peak.max(strength);
-        // If the channels that showed the spill have failed, nobody can say that it is over.
-        let back = in_sight >= 0.1 * self.peak
-            && left < BACK * sqrtf(self.peak.min(in_sight).max(1.0 / sensitivity) / sensitivity);
-        self.back.note(back, now);
-        self.back.has_lasted(Span { samples: BACK_SAMPLES as u32, seconds: 60 }, now)
+        self.peak = self.peak.max(whole.strength());
+        let peak = self.peak.min(in_sight.strength());
+        let small = sensitivity * left.strength() < BACK * sqrtf((sensitivity * peak).max(1.0));
+        self.back.note(small && peak >= IN_SIGHT * self.peak, now);
     }
 }

@@ -52,7 +52,7 @@ pub(crate) struct Normal {
     pub scale: f32,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize_tuple, Deserialize_tuple)]
+#[derive(Clone, Debug, Default, Serialize_tuple, Deserialize_tuple)]
 pub(crate) struct Health {
     value: Option<f32>,
     /// How long the channel has stood on `value`.
@@ -70,6 +70,11 @@ impl Health {
     /// The confirmed fault, and where it began.
     pub fn fault(&self) -> Option<(Fault, Mark)> {
         self.fault
+    }
+
+    /// The value that a saturated channel is pinned to.
+    pub fn rail(&self) -> Option<f32> {
+        self.value.filter(|_| self.suspicion == Some(Fault::Saturated))
     }
 
     /// Gives the reading, or NaN if it is not to be believed. `normal` is `None` while learning.

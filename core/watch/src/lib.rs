@@ -5,19 +5,24 @@
 //! multiple of what the signal itself has done, so units do not matter.
 #![no_std]
 
+mod alarm;
 mod baseline;
 mod channel;
 mod excursion;
 mod health;
+mod judge;
+mod noise;
 mod pace;
 mod sample;
 mod strength;
+mod threshold;
 mod watcher;
 
 pub use excursion::Excursion;
 pub use health::Fault;
+pub use judge::{Event, Tuning};
 pub use sample::{Mark, Sample, Span, Streak};
-pub use watcher::{Event, Tuning, Watcher};
+pub use watcher::Watcher;
 
 pub const MAX_CHANNELS: usize = 16;
 

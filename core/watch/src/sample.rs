@@ -35,7 +35,8 @@ impl Mark {
     }
 }
 
-/// A wait that suits any sample period: it takes both so many samples and so much time.
+/// A wait that suits any sample period: it takes both so many samples and so much time. Where
+/// samples are rare, three of them and an hour will do.
 #[derive(Clone, Copy, Debug)]
 pub struct Span {
     pub samples: u32,
@@ -43,7 +44,7 @@ pub struct Span {
 }
 
 /// For how many samples in a row something has been true, and since when.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize_tuple, Deserialize_tuple)]
+#[derive(Clone, Copy, Debug, Default, Serialize_tuple, Deserialize_tuple)]
 pub struct Streak {
     samples: u32,
     first_row: u64,
@@ -70,7 +71,8 @@ impl Streak {
     }
 
     pub fn has_lasted(&self, span: Span, now: Mark) -> bool {
-        self.samples >= span.samples
-            && now.clock_ms.saturating_sub(self.first_ms) >= u64::from(span.seconds) * 1000
+        let ms = now.clock_ms.saturating_sub(self.first_ms);
+        (self.samples >= span.samples && ms >= u64::from(span.seconds) * 1000)
+            || (self.samples >= 3 && ms >= 3_600_000)
     }
 }

@@ -1,26 +1,42 @@
-//! How the deviations of single channels add up to one figure.
+//! How far a reading is from where it should be, and how the channels add up.
 
-/// A channel counts only for what it has moved beyond this many spreads.
+use libm::sqrtf;
+
+/// A channel counts only for what it has moved beyond this many spreads, so that the noise of
+/// many quiet channels adds up to nothing.
 const ALLOWANCE: f32 = 2.0;
-/// The spreads, summed over the channels, that make a strength of 1.
-const THRESHOLD: f32 = 20.0;
-/// Keeps the figure finite on a channel that had never moved.
+/// Keeps sums finite on a channel that had never moved.
 const MOST_SPREADS: f32 = 1e6;
 
-/// Strength 1 is the alarm threshold at normal sensitivity.
-///
-/// A plain sum favours what moves many channels a little, as a chemical does, over what moves
-/// one channel a lot, as a bubble on one electrode does.
-pub(crate) fn strength(deviations: impl Iterator<Item = f32>) -> f32 {
-    deviations.map(share).sum()
+/// The spreads by which a distance is out of the ordinary. NaN gives none.
+pub(crate) fn excess(distance: f32, scale: f32) -> f32 {
+    let beyond = distance - ALLOWANCE * scale;
+    if beyond > 0.0 { (beyond / scale).min(MOST_SPREADS) } else { 0.0 }
 }
 
-/// What one channel, so many spreads from its baseline, adds to the strength. A gap adds nothing.
-pub(crate) fn share(deviation: f32) -> f32 {
-    if deviation > ALLOWANCE { (deviation.min(MOST_SPREADS) - ALLOWANCE) / THRESHOLD } else { 0.0 }
+/// How far `value` lies outside the range that `ends` span. An end that is NaN is left out, and
+/// with none left the answer is 0.
+pub(crate) fn outside(value: f32, [a, b, c]: [f32; 3]) -> f32 {
+    (value - a.max(b).max(c)).max(a.min(b).min(c) - value).max(0.0)
 }
 
-/// How far `value` lies outside the range between two ends. An end that is NaN is left out.
-pub(crate) fn beyond(value: f32, one_end: f32, other_end: f32) -> f32 {
-    (value - one_end.max(other_end)).max(one_end.min(other_end) - value).max(0.0)
+/// `value`, held to within `most` of zero.
+pub(crate) fn limit(value: f32, most: f32) -> f32 {
+    value.min(most).max(-most)
+}
+
+/// Adds up the strengths of single channels: the root of the sum of their squares.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Total {
+    squares: f32,
+}
+
+impl Total {
+    pub fn add(&mut self, strength: f32) {
+        self.squares += strength * strength;
+    }
+
+    pub fn strength(self) -> f32 {
+        if self.squares > 0.0 { sqrtf(self.squares) } else { 0.0 }
+    }
 }
