@@ -15,7 +15,7 @@ const LOOK_EVERY_MS: u64 = 5 * 60_000;
 const LEVEL_SHARE: f32 = 0.3;
 const LEVEL_SPREADS: f32 = 4.0;
 const NOISE_FACTOR: f32 = 3.0;
-/// Days in a row, so that a storm does not count.
+/// Far days count up and the others down, to this many, so that a storm does not count.
 const FAR_DAYS: u8 = 3;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -43,6 +43,10 @@ struct Day {
 }
 
 impl Fouling {
+    pub fn new(channels: usize) -> Self {
+        Fouling { channels: vec![History::default(); channels], ..Fouling::default() }
+    }
+
     /// Call this only in clean water.
     pub fn observe(&mut self, watcher: &Watcher, report: &mut Report<'_>) {
         let now_ms = report.now.clock_ms;
@@ -68,16 +72,13 @@ impl Fouling {
         self.channels.iter_mut().for_each(|history| history.far_days = 0);
     }
 
-    pub fn new(channels: usize) -> Self {
-        Fouling { channels: vec![History::default(); channels], ..Fouling::default() }
-    }
-
     fn end_day(&mut self, report: &mut Report<'_>) {
         self.channels.iter_mut().for_each(History::end_day);
         let far = self.channels.iter().zip(report.channels).filter(|(h, _)| h.far_days >= FAR_DAYS);
         let channels: Vec<String> = far.map(|(_, name)| name.clone()).collect();
-        let asked = std::mem::replace(&mut self.asked, !channels.is_empty());
-        if self.asked && !asked {
+        self.asked &= self.channels.iter().any(|history| history.far_days > 0);
+        if !self.asked && !channels.is_empty() {
+            self.asked = true;
             report.notice(NoticeKind::NeedsCleaning { channels });
         }
     }
@@ -88,7 +89,11 @@ impl History {
         let today = std::mem::take(&mut self.today);
         if today.looks > 0 {
             let far = today.is_far_from(self.installed.get_or_insert(today));
-            self.far_days = if far { self.far_days.saturating_add(1) } else { 0 };
+            self.far_days = if far {
+                FAR_DAYS.min(self.far_days.saturating_add(1))
+            } else {
+                self.far_days.saturating_sub(1)
+            };
         }
     }
 }

@@ -13,11 +13,15 @@ const RECOVER_SAMPLES: u8 = 10;
 /// A channel is stuck after this long, and this many times its longest stay on one value so far.
 const STUCK: Span = Span { samples: 60, seconds: 600 };
 const STUCK_FACTOR: u32 = 10;
-/// Moves of so many spreads in one sample: to exactly zero, and to a value that then stays.
-const DROP: f32 = 4.0;
-const JUMP: f32 = 10.0;
-/// A level this many spreads from zero is clear of it, and has collapsed below this share.
-const CLEAR_OF_ZERO: f32 = 10.0;
+/// It takes this many stays to know a channel's habits.
+const KNOWN_STAYS: u8 = 24;
+/// On a channel whose stays are shorter than this on average, a repeat is a sign of something.
+const LIVELY_STAY: f32 = 2.0;
+/// An exact zero is suspect this many spreads from the level.
+const NEAR: f32 = 4.0;
+/// This many spreads are a jump, or a level that is clear of zero.
+const FAR: f32 = 10.0;
+/// A reading has collapsed below this share of its level.
 const COLLAPSED: f32 = 0.1;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -35,7 +39,7 @@ pub enum Fault {
 
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
+        f.pad(match self {
             Fault::Dead => "dead",
             Fault::Stuck => "stuck",
             Fault::Saturated => "saturated",
@@ -44,32 +48,41 @@ impl fmt::Display for Fault {
     }
 }
 
-/// What is normal for a channel.
+/// A channel's level in clean water, and its spread.
 #[derive(Clone, Copy)]
 pub(crate) struct Normal {
-    /// The level of clean water.
     pub level: f32,
     pub scale: f32,
+}
+
+impl Normal {
+    fn is_beyond(self, spreads: f32, reading: f32) -> bool {
+        (reading - self.level).abs() > spreads * self.scale
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize_tuple, Deserialize_tuple)]
 pub(crate) struct Health {
     value: Option<f32>,
-    /// How long the channel has stood on `value`.
+    /// How long the channel has stood on `value`, and what is wrong if it goes on standing there.
     stay: Streak,
-    /// What is wrong if it goes on standing there.
     suspicion: Option<Fault>,
+    stays: u8,
     longest_stay: u32,
     mean_stay: f32,
+    /// The channel has died with a zero before, so that no zero of it is believed again.
+    dies_at_zero: bool,
     symptoms: Streak,
     sound_samples: u8,
-    fault: Option<(Fault, Mark)>,
+    fault: Option<Fault>,
+    onset_row: u64,
+    onset_ms: u64,
 }
 
 impl Health {
     /// The confirmed fault, and where it began.
     pub fn fault(&self) -> Option<(Fault, Mark)> {
-        self.fault
+        Some((self.fault?, Mark { row: self.onset_row, clock_ms: self.onset_ms }))
     }
 
     /// The value that a saturated channel is pinned to.
@@ -90,9 +103,7 @@ impl Health {
             Some(fault) => {
                 self.sound_samples = 0;
                 if self.fault.is_none() && self.symptoms.has_lasted(CONFIRM, now) {
-                    let pinned = matches!(fault, Fault::Stuck | Fault::Saturated);
-                    let since = if pinned { self.stay } else { self.symptoms };
-                    self.fault = since.start().map(|onset| (fault, onset));
+                    self.confirm(fault, reading, now);
                 }
             }
             None if self.sound_samples < RECOVER_SAMPLES => self.sound_samples += 1,
@@ -101,46 +112,55 @@ impl Health {
         if symptom.is_some() || self.fault.is_some() { f32::NAN } else { reading }
     }
 
+    fn confirm(&mut self, fault: Fault, reading: f32, now: Mark) {
+        let pinned = matches!(fault, Fault::Stuck | Fault::Saturated);
+        let onset = if pinned { self.stay } else { self.symptoms }.start().unwrap_or(now);
+        (self.fault, self.onset_row, self.onset_ms) = (Some(fault), onset.row, onset.clock_ms);
+        self.dies_at_zero |= fault == Fault::Dead && reading == 0.0;
+    }
+
     fn examine(&mut self, reading: f32, normal: Option<Normal>, now: Mark) -> Option<Fault> {
         if self.value != Some(reading) {
-            self.move_to(reading, normal, now);
+            self.end_stay();
+            self.suspicion = self.suspect(reading, normal);
+            self.value = Some(reading);
         }
         self.stay.note(true, now);
-        let stay = self.stay.samples();
-        match self.suspicion {
-            // The first sample of a jump may as well be a spill.
-            Some(Fault::Saturated) if stay == 1 => None,
-            Some(fault) => Some(fault),
-            None => {
-                let stuck = self.longest_stay > 0
-                    && stay / STUCK_FACTOR > self.longest_stay
-                    && self.stay.has_lasted(STUCK, now);
-                let far = normal.is_some_and(|n| (reading - n.level).abs() > JUMP * n.scale);
-                self.suspicion = stuck.then_some(if far { Fault::Saturated } else { Fault::Stuck });
-                self.suspicion
-            }
+        if self.suspicion.is_none() && self.is_stuck(now) {
+            let far = normal.is_some_and(|normal| normal.is_beyond(FAR, reading));
+            self.suspicion = Some(if far { Fault::Saturated } else { Fault::Stuck });
+        }
+        // The first sample of a jump may as well be a spill.
+        self.suspicion.filter(|&fault| fault == Fault::Dead || self.stay.samples() > 1)
+    }
+
+    fn end_stay(&mut self) {
+        let stay = core::mem::take(&mut self.stay).samples();
+        if self.suspicion.is_none() && stay > 0 {
+            self.stays = self.stays.saturating_add(1);
+            self.longest_stay = self.longest_stay.max(stay);
+            self.mean_stay += (stay as f32 - self.mean_stay) / f32::from(self.stays);
         }
     }
 
-    fn move_to(&mut self, reading: f32, normal: Option<Normal>, now: Mark) {
-        let stay = self.stay.samples();
-        if self.suspicion.is_none() && stay > 0 {
-            self.longest_stay = self.longest_stay.max(stay);
-            let weight = if self.mean_stay == 0.0 { 1.0 } else { 1.0 / 32.0 };
-            self.mean_stay += weight * (stay as f32 - self.mean_stay);
+    /// What it would mean if the channel stayed on the value that it has just moved to.
+    fn suspect(&self, reading: f32, normal: Option<Normal>) -> Option<Fault> {
+        if reading == 0.0 && self.dies_at_zero {
+            return Some(Fault::Dead);
         }
-        // Only on a channel that seldom repeats itself is a repeat a sign of anything.
-        let lively = self.longest_stay > 0 && self.mean_stay < 2.0;
-        self.suspicion = normal.zip(self.value).and_then(|(Normal { level, scale }, last)| {
-            let leap = (reading - last).abs().min((reading - level).abs());
-            if reading == 0.0 && leap > DROP * scale {
-                Some(Fault::Dead)
-            } else {
-                (lively && leap > JUMP * scale).then_some(Fault::Saturated)
-            }
-        });
-        self.value = Some(reading);
-        self.stay.note(false, now);
+        let (normal, last) = normal.zip(self.value)?;
+        let leapt = |spreads: f32| (reading - last).abs() > spreads * normal.scale;
+        if reading == 0.0 && normal.is_beyond(NEAR, reading) {
+            return Some(if leapt(NEAR) { Fault::Dead } else { Fault::Saturated });
+        }
+        let lively = self.stays >= KNOWN_STAYS && self.mean_stay < LIVELY_STAY;
+        (lively && leapt(FAR) && normal.is_beyond(FAR, reading)).then_some(Fault::Saturated)
+    }
+
+    fn is_stuck(&self, now: Mark) -> bool {
+        self.stay.samples() / STUCK_FACTOR > self.longest_stay
+            && self.stays >= KNOWN_STAYS
+            && self.stay.has_lasted(STUCK, now)
     }
 }
 
@@ -149,11 +169,11 @@ impl Health {
 pub(crate) fn is_dry(channels: impl Iterator<Item = (f32, Option<Normal>)>) -> bool {
     let (mut collapsed, mut alive) = (0, false);
     for (reading, normal) in channels {
-        let Some(Normal { level, scale }) = normal else { continue };
-        if level.abs() > CLEAR_OF_ZERO * scale && !reading.is_nan() {
-            if reading.abs() > COLLAPSED * level.abs() {
-                return false;
-            }
+        let Some(normal) = normal.filter(|normal| normal.is_beyond(FAR, 0.0)) else { continue };
+        if reading.abs() > COLLAPSED * normal.level.abs() {
+            return false;
+        }
+        if !reading.is_nan() {
             collapsed += 1;
             alive |= reading != 0.0;
         }
