@@ -10,6 +10,8 @@ mod naming;
 mod report;
 mod settings;
 mod spills;
+#[cfg(test)]
+mod tests;
 
 pub use detector::{Detector, DetectorState};
 pub use finding::{Cause, Condition, Finding, Incident, Notice, NoticeKind, Phase};

@@ -3,8 +3,6 @@
 use libm::sqrtf;
 use serde_tuple::{Deserialize_tuple, Serialize_tuple};
 
-use crate::strength::limit;
-
 #[derive(Clone, Copy, Debug, Default, Serialize_tuple, Deserialize_tuple)]
 pub(crate) struct Baseline {
     pub level: f32,
@@ -30,4 +28,8 @@ impl Baseline {
         let variance = self.spread * self.spread;
         self.spread = sqrtf(variance + weight * (distance * distance - variance));
     }
+}
+
+fn limit(value: f32, most: f32) -> f32 {
+    value.min(most).max(-most)
 }

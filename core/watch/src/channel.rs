@@ -20,10 +20,8 @@ const PULL: f32 = 4.0;
 /// The same for the spreads. The longer horizons are slow to widen, or a rise would teach them
 /// to expect itself.
 const TEACH: [f32; HORIZONS] = [4.0, 2.0, 2.0];
-/// Flow and temperature move even the quietest channel by this share of its level. The floor
-/// that this gives is at most so many times the noise, in case the level is only an offset.
-const LEVEL_FLOOR: f32 = 0.002;
-const LEVEL_FLOOR_NOISES: f32 = 8.0;
+/// The weight of a reading in `present`, unless it is this many steps away and so taken whole.
+const SNAP: f32 = 4.0;
 const SMOOTHING: f32 = 0.25;
 
 /// What open spills mean for one channel.
@@ -78,8 +76,9 @@ impl Channel {
             0 => [reading; 3],
             _ => [reading, self.latest[0], self.latest[1]],
         };
-        let weight = if self.found < LEVEL_SAMPLES / 2 { 1.0 } else { SMOOTHING };
-        self.present = (1.0 - weight) * self.present + weight * self.despiked();
+        let lead = self.despiked() - self.present;
+        let snap = self.found == 0 || lead.abs() > SNAP * self.noise.step;
+        self.present = if snap { self.despiked() } else { self.present + SMOOTHING * lead };
         if self.found < LEVEL_SAMPLES {
             self.found += 1;
             self.restart(self.lost);
@@ -124,15 +123,12 @@ impl Channel {
     }
 
     pub fn noise(&self) -> f32 {
-        self.noise.size(self.present)
+        self.noise.step
     }
 
-    /// The spread at each horizon. None counts as less than the noise, or a coarse sensor would
-    /// raise the alarm each time its last digit turned.
+    /// The spread at each horizon.
     pub fn scales(&self) -> [f32; HORIZONS] {
-        let noise = self.noise();
-        let floor = (LEVEL_FLOOR * self.present.abs()).min(LEVEL_FLOOR_NOISES * noise).max(noise);
-        self.baselines.map(|baseline| baseline.spread.max(floor))
+        self.baselines.map(|baseline| baseline.spread.max(self.noise.floor))
     }
 
     /// The spreads by which the reading is out of the ordinary at each horizon. A move back
@@ -166,7 +162,7 @@ impl Channel {
 
     /// Counts the reading as ordinary water, with a `trust` of up to 1.
     pub fn learn(&mut self, rates: &Rates, trust: f32) {
-        self.noise.learn((self.latest[0] - self.latest[1]).abs());
+        self.noise.learn((self.latest[0] - self.latest[1]).abs(), self.present);
         if self.lost > 0 {
             return;
         }

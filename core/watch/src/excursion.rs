@@ -7,14 +7,16 @@ use crate::PerChannel;
 use crate::channel::Channel;
 use crate::pace::{HORIZONS, LONG, MIDDLE, Rates, SHORT};
 use crate::sample::{Mark, Span, Streak};
-use crate::strength::{Total, excess, limit, outside};
+use crate::strength::{Total, excess, outside};
 
 /// The water is back below this strength, times the root of the peak: a strong spill leaves more
 /// behind on the electrodes.
-const BACK: f32 = 0.5;
+const BACK: f32 = 0.4;
 const BACK_FOR: Span = Span { samples: 12, seconds: 60 };
 /// Clean water drifts at up to this many spreads in the length of a horizon.
-const DRIFT: f32 = 2.0;
+const DRIFT: f32 = 4.0;
+/// What a rise hides of that drift is allowed for with this many long spreads.
+const WANDER: f32 = 2.0;
 /// If the channels that can still be read showed less than this share of the peak, nobody can
 /// say that the spill is over.
 const IN_SIGHT: f32 = 0.1;
@@ -23,17 +25,20 @@ const SETTLE: Span = Span { samples: 30, seconds: 240 };
 /// Nobody is coming for a harmless spill, so it counts as settled this long after its alarm.
 const HARMLESS_SETTLE_MS: u64 = 10 * 60_000;
 /// Another spill must reach about this share of the one beneath it, which is never quite steady.
-const SLACK: f32 = 0.3;
+const SLACK: f32 = 0.25;
 const HARMLESS_SLACK: f32 = 0.1;
 /// Even a channel that a spill has not moved yet is given this share of the spill's slack.
-const SHARED: f32 = 0.15;
+const SHARED: f32 = 0.1;
+/// Electrodes creep for long, so a horizon as long as the spill is old gets this much more slack.
+const CREEP: f32 = 2.0;
 
 #[derive(Clone, Debug, Default, Serialize_tuple, Deserialize_tuple)]
 pub struct Excursion {
     onset: Mark,
     alarm: Mark,
     origin: PerChannel<f32>,
-    /// How far clean water may have drifted from `origin` since.
+    /// Where the spill settled, and how far that plateau has drifted since.
+    plateau: PerChannel<f32>,
     drift: PerChannel<f32>,
     channel_peaks: PerChannel<f32>,
     peak: f32,
@@ -46,8 +51,8 @@ pub struct Excursion {
 impl Excursion {
     pub(crate) fn new(onset: Mark, alarm: Mark, origin: PerChannel<f32>) -> Self {
         let drift: PerChannel<f32> = origin.iter().map(|_| 0.0).collect();
-        let channel_peaks = drift.clone();
-        Excursion { onset, alarm, origin, drift, channel_peaks, ..Excursion::default() }
+        let (plateau, channel_peaks) = (origin.clone(), drift.clone());
+        Excursion { onset, alarm, origin, plateau, drift, channel_peaks, ..Excursion::default() }
     }
 
     pub fn onset(&self) -> Mark {
@@ -95,13 +100,12 @@ impl Excursion {
             || (self.harmless && now.ms_since(self.alarm) >= HARMLESS_SETTLE_MS);
     }
 
-    /// What this spill adds to a channel's spread at each horizon, in short spreads. It is more
-    /// at horizons that are longer than the spill is old, since its electrodes are still creeping.
+    /// What this spill adds to a channel's spread at each horizon, in short spreads.
     pub(crate) fn play(&self, place: usize, rates: &Rates, now: Mark) -> [f32; HORIZONS] {
         let slack = if self.harmless { HARMLESS_SLACK } else { SLACK };
         let play = slack * (self.channel_peaks[place] + SHARED * self.peak);
         let age_ms = now.ms_since(self.onset).max(1) as f32;
-        core::array::from_fn(|horizon| play * (1.0 + 1.0 / rates.lengths(horizon, age_ms)))
+        core::array::from_fn(|horizon| play * (1.0 + CREEP / rates.lengths(horizon, age_ms)))
     }
 
     /// Measures the channels that have a reading against the origin. `clean` is the origin of the
@@ -126,10 +130,14 @@ impl Excursion {
             in_sight.add(self.channel_peaks[place]);
 
             // On a plateau, what moves no faster than clean water does is taken for its drift.
-            let lead = reading - channel.baselines[MIDDLE].level;
-            self.drift[place] += rates.weights[MIDDLE] * limit(lead, DRIFT * scales[MIDDLE]);
+            let lead = reading - self.plateau[place] - self.drift[place];
+            if !self.settled {
+                self.plateau[place] = channel.baselines[MIDDLE].level;
+            } else if lead.abs() < DRIFT * scales[MIDDLE] {
+                self.drift[place] += rates.weights[MIDDLE] * lead;
+            }
             let ends = [origin, origin + self.drift[place], clean.map_or(origin, |c| c[place])];
-            let untracked = DRIFT * age * channel.baselines[LONG].spread;
+            let untracked = WANDER * age * (scales[LONG] - scales[SHORT]).max(0.0);
             left.add(strength(outside(reading, ends) - untracked));
         }
         self.peak = self.peak.max(whole.strength());

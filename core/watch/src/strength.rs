@@ -20,11 +20,6 @@ pub(crate) fn outside(value: f32, [a, b, c]: [f32; 3]) -> f32 {
     (value - a.max(b).max(c)).max(a.min(b).min(c) - value).max(0.0)
 }
 
-/// `value`, held to within `most` of zero.
-pub(crate) fn limit(value: f32, most: f32) -> f32 {
-    value.min(most).max(-most)
-}
-
 /// Adds up the strengths of single channels: the root of the sum of their squares.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Total {

@@ -1,0 +1,10 @@
+//! The whole detector, on simulated signals.
+
+mod faults;
+mod fouling;
+mod gaps;
+mod limits;
+mod quiet;
+mod resume;
+mod rig;
+mod spills;
