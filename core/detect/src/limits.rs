@@ -60,7 +60,7 @@ impl Limits {
             if excess > 0.0 && !self.breaches.iter().any(|breach| breach.place == place) {
                 self.breaches.push(Breach { place, ..Breach::default() });
             }
-            if !reading.is_nan() {
+            if !self.breaches.is_empty() && !reading.is_nan() {
                 self.breaches.retain_mut(|b| b.place != place || b.observe(excess, noise, report));
             }
         }

@@ -3,6 +3,8 @@
 use libm::sqrtf;
 use serde_tuple::{Deserialize_tuple, Serialize_tuple};
 
+use crate::strength::{larger, smaller};
+
 #[derive(Clone, Copy, Debug, Default, Serialize_tuple, Deserialize_tuple)]
 pub(crate) struct Baseline {
     pub level: f32,
@@ -31,5 +33,5 @@ impl Baseline {
 }
 
 fn limit(value: f32, most: f32) -> f32 {
-    value.min(most).max(-most)
+    larger(smaller(value, most), -most)
 }

@@ -5,7 +5,7 @@ use serde_tuple::{Deserialize_tuple, Serialize_tuple};
 use crate::baseline::Baseline;
 use crate::noise::Noise;
 use crate::pace::{HORIZONS, LONG, Rates, SHORT};
-use crate::strength::{excess, outside};
+use crate::strength::{excess, larger, outside, smaller};
 use crate::threshold::Threshold;
 
 /// Samples that it takes to find the level, at the start and after a gap.
@@ -119,7 +119,7 @@ impl Channel {
     /// The median of the last three readings.
     pub fn despiked(&self) -> f32 {
         let [a, b, c] = self.latest;
-        a.min(b).max(a.max(b).min(c))
+        larger(smaller(a, b), smaller(larger(a, b), c))
     }
 
     pub fn noise(&self) -> f32 {
@@ -128,31 +128,34 @@ impl Channel {
 
     /// The spread at each horizon.
     pub fn scales(&self) -> [f32; HORIZONS] {
-        self.baselines.map(|baseline| baseline.spread.max(self.noise.floor))
+        self.baselines.map(|baseline| larger(baseline.spread, self.noise.floor))
     }
 
     /// The spreads by which the reading is out of the ordinary at each horizon. A move back
     /// towards where a spill started does not count.
     pub fn excesses(&self, rates: &Rates, plateau: Plateau) -> [f32; HORIZONS] {
-        let mut excesses = [0.0; HORIZONS];
         let scales = self.scales();
-        for horizon in (self.lost..HORIZONS).filter(|_| self.knows_spreads()) {
+        core::array::from_fn(|horizon| {
+            if horizon < self.lost || !self.knows_spreads() {
+                return 0.0;
+            }
             let ends = [self.baselines[horizon].level, plateau.origin, self.home];
             // A spread that has seen only one length of its horizon counts double.
             let doubt = 1.0 + 1.0 / (rates.weights[horizon] * self.learned as f32);
             let scale = doubt * scales[horizon] + plateau.play[horizon] * scales[SHORT];
-            excesses[horizon] = excess(outside(self.latest[0], ends), scale);
-        }
-        excesses
+            excess(outside(self.latest[0], ends), scale)
+        })
     }
 
     /// Moves the levels towards the reading: at once where it is on its way back from a spill.
     pub fn follow(&mut self, rates: &Rates, plateau: Plateau) {
         let scales = self.scales();
-        for (horizon, baseline) in self.baselines.iter_mut().enumerate().skip(self.lost) {
+        let after_spill = !plateau.origin.is_nan() || !self.home.is_nan();
+        for (horizon, baseline) in self.baselines.iter_mut().enumerate() {
             let scale = scales[horizon] + plateau.play[SHORT] * scales[SHORT];
             baseline.follow(self.latest[0], rates.weights[horizon], PULL * scale);
-            if excess((self.present - baseline.level).abs(), scale) > 0.0
+            if after_spill
+                && excess((self.present - baseline.level).abs(), scale) > 0.0
                 && outside(self.present, [baseline.level, plateau.origin, self.home]) == 0.0
             {
                 baseline.level = self.present;

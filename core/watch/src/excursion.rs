@@ -12,7 +12,7 @@ use crate::strength::{Total, excess, outside};
 /// The water is back below this strength, times the root of the peak: a strong spill leaves more
 /// behind on the electrodes.
 const BACK: f32 = 0.4;
-const BACK_FOR: Span = Span { samples: 12, seconds: 60 };
+const BACK_FOR: Span = Span { samples: 30, seconds: 60 };
 /// Clean water drifts at up to this many spreads in the length of a horizon.
 const DRIFT: f32 = 4.0;
 /// What a rise hides of that drift is allowed for with this many long spreads.

@@ -2,12 +2,14 @@
 
 use serde_tuple::{Deserialize_tuple, Serialize_tuple};
 
+use crate::strength::{larger, smaller};
+
 /// The step that is assumed of a channel that has never moved, as a share of its level.
 const UNSEEN_STEP: f32 = 0.01;
 const LEAST_STEP: f32 = 1e-12;
 /// Flow and temperature move even the quietest channel by this share of its level. The floor
 /// that this gives is at most so many steps, in case the level is only an offset.
-const LEVEL_FLOOR: f32 = 0.002;
+const LEVEL_FLOOR: f32 = 0.001;
 const LEVEL_FLOOR_STEPS: f32 = 8.0;
 
 #[derive(Clone, Debug, Default, Serialize_tuple, Deserialize_tuple)]
@@ -29,14 +31,14 @@ impl Noise {
             self.step = match self.moves {
                 1 => moved,
                 // The least of the first few is no spike.
-                2..=4 => self.step.min(moved),
-                _ if moved > self.step => (self.step * nudge).min(moved),
-                _ => (self.step / nudge).max(moved),
+                2..=4 => smaller(self.step, moved),
+                _ => larger(smaller(moved, self.step * nudge), self.step / nudge),
             };
         } else if self.moves == 0 {
             self.step = UNSEEN_STEP * level.abs();
         }
-        self.step = self.step.max(LEAST_STEP);
-        self.floor = (LEVEL_FLOOR * level.abs()).min(LEVEL_FLOOR_STEPS * self.step).max(self.step);
+        self.step = larger(self.step, LEAST_STEP);
+        let of_level = smaller(LEVEL_FLOOR * level.abs(), LEVEL_FLOOR_STEPS * self.step);
+        self.floor = larger(self.step, of_level);
     }
 }

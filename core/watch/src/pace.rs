@@ -9,7 +9,7 @@ pub(crate) const SHORT: usize = 0;
 pub(crate) const MIDDLE: usize = 1;
 pub(crate) const LONG: usize = 2;
 /// How far back each horizon looks: so many samples, unless they take more than so many minutes.
-const REACH: [(f32, f32); HORIZONS] = [(12.0, 30.0), (180.0, 45.0), (1500.0, 60.0)];
+const REACH: [(f32, f32); HORIZONS] = [(8.0, 30.0), (180.0, 45.0), (1500.0, 60.0)];
 
 const MINUTE_MS: f32 = 60_000.0;
 /// A baseline is not trusted across a gap of more than both this time and this many periods.

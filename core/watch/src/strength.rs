@@ -14,10 +14,20 @@ pub(crate) fn excess(distance: f32, scale: f32) -> f32 {
     if beyond > 0.0 { (beyond / scale).min(MOST_SPREADS) } else { 0.0 }
 }
 
-/// How far `value` lies outside the range that `ends` span. An end that is NaN is left out, and
-/// with none left the answer is 0.
+/// How far `value` lies outside the range that three ends span. The last two are left out if they
+/// are NaN, and if the first is, the answer is 0.
 pub(crate) fn outside(value: f32, [a, b, c]: [f32; 3]) -> f32 {
-    (value - a.max(b).max(c)).max(a.min(b).min(c) - value).max(0.0)
+    let (least, most) = (smaller(smaller(a, b), c), larger(larger(a, b), c));
+    larger(0.0, larger(value - most, least - value))
+}
+
+/// `value`, unless `other` is larger. Unlike `f32::max` this is a single comparison.
+pub(crate) fn larger(value: f32, other: f32) -> f32 {
+    if other > value { other } else { value }
+}
+
+pub(crate) fn smaller(value: f32, other: f32) -> f32 {
+    if other < value { other } else { value }
 }
 
 /// Adds up the strengths of single channels: the root of the sum of their squares.

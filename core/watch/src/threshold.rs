@@ -7,14 +7,16 @@
 use libm::sqrtf;
 use serde_tuple::{Deserialize_tuple, Serialize_tuple};
 
+use crate::strength::{larger, smaller};
+
 /// The threshold is never less than this many spreads.
-const LEAST: f32 = 10.0;
+const LEAST: f32 = 7.0;
 /// At its highest, it takes this many spreads on all channels at once.
-const MOST_ON_ALL: f32 = 8.0;
+const MOST_ON_ALL: f32 = 9.0;
 /// It sinks to about a third in this time.
 const SINK_MS: f32 = 72.0 * 3_600_000.0;
-/// It stands this far above a disturbance that has passed.
-const MARGIN: f32 = 1.5;
+/// It stands this far above a disturbance that has passed, which may come on several channels.
+const MARGIN: f32 = 2.5;
 
 #[derive(Clone, Debug, Default, Serialize_tuple, Deserialize_tuple)]
 pub(crate) struct Threshold {
@@ -26,16 +28,17 @@ pub(crate) struct Threshold {
 
 impl Threshold {
     pub fn new(channels: usize) -> Self {
-        let most = LEAST.max(MOST_ON_ALL * sqrtf(channels as f32));
+        let most = MOST_ON_ALL * sqrtf(channels as f32);
         Threshold { spreads: most, most, ..Threshold::default() }
     }
 
     /// Takes in a sample that has raised no alarm, so many spreads out of the ordinary.
     pub fn learn(&mut self, excess: f32, calm: bool, period_ms: f32) {
-        self.disturbance = self.disturbance.max(excess);
+        self.disturbance = larger(self.disturbance, excess);
         if calm {
             let sunk = self.spreads * (1.0 - period_ms / SINK_MS);
-            self.spreads = sunk.max(MARGIN * self.disturbance).min(self.most).max(LEAST);
+            self.spreads =
+                larger(LEAST, smaller(larger(sunk, MARGIN * self.disturbance), self.most));
             self.disturbance = 0.0;
         }
     }
