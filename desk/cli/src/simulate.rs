@@ -4,24 +4,24 @@ use std::fmt::Display;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::slice;
 use std::str::FromStr;
-use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
-use std::{slice, thread};
 
 use anyhow::{Context, Result, bail};
-use nix::sys::signal::{SigSet, Signal};
 use serde_json::{Value, json};
 use spillwatch_simulator::{
     Dose, Playback, Probe, PtyNode, SUBSTANCES, Source, Substance, write_campaign,
 };
 
 use crate::log_options::LogOptions;
+use crate::signals::stop_signals;
 
 const MAX_NODES: u8 = 16;
 const DEFAULT_SPILLS: [&str; 3] =
     ["1:AMMONIA@10min", "2:SULPHURIC_ACID@15min", "3:HYDROGEN_PEROXIDE@20min"];
 const SPILL_LASTS: Duration = Duration::from_mins(15);
+const WARM_UP_ROWS: usize = 600;
 const CAMPAIGN_RUNS: usize = 10;
 
 #[derive(clap::Args)]
@@ -158,7 +158,9 @@ fn playbacks(args: &Args) -> Result<Vec<Box<dyn Source>>> {
     let options = args.log.options();
     let playback = |path: &PathBuf| -> Result<Box<dyn Source>> {
         Ok(Box::new(match &args.water {
-            Some(water) => Playback::of_relative_runs(water, slice::from_ref(path), &options)?,
+            Some(water) => {
+                Playback::of_relative_runs(water, WARM_UP_ROWS, slice::from_ref(path), &options)?
+            }
             None => Playback::of_log(path, &options)?,
         }))
     };
@@ -175,16 +177,6 @@ fn offer_config<'a>(path: &Path, nodes: impl Iterator<Item = &'a String>) -> io:
         eprintln!("Keeping {}: remove it to get one for exactly these nodes", path.display());
     }
     Ok(())
-}
-
-/// A link left behind would come to point at somebody's terminal, so signals end the run in good
-/// order. Call this before any node starts: its thread inherits the blocked signals.
-fn stop_signals() -> Result<Receiver<()>> {
-    let signals = SigSet::from_iter([Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP]);
-    signals.thread_block()?;
-    let (tell, stop) = mpsc::channel();
-    thread::spawn(move || signals.wait().map(|_| tell.send(())));
-    Ok(stop)
 }
 
 /// The nodes run on when nobody reads this any more.

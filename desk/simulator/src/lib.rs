@@ -5,6 +5,7 @@ mod error;
 mod playback;
 mod probe;
 mod pty;
+pub mod site;
 
 pub use campaign::write_campaign;
 pub use error::Error;

@@ -1,20 +1,20 @@
 //! A ring of fixed-size records, addressed by sequence number.
 
-pub(crate) struct Backlog<'a> {
-    memory: &'a mut [u8],
+pub(crate) struct Backlog<M> {
+    memory: M,
     record_size: usize,
     oldest: u32,
     next: u32,
 }
 
-impl<'a> Backlog<'a> {
-    pub fn new(memory: &'a mut [u8], record_size: usize) -> Self {
-        assert!(memory.len() >= record_size, "the backlog must hold at least one sample");
+impl<M: AsRef<[u8]> + AsMut<[u8]>> Backlog<M> {
+    pub fn new(memory: M, record_size: usize) -> Self {
+        assert!(memory.as_ref().len() >= record_size, "the backlog must hold at least one sample");
         Self { memory, record_size, oldest: 0, next: 0 }
     }
 
     pub fn capacity(&self) -> u32 {
-        (self.memory.len() / self.record_size) as u32
+        (self.memory.as_ref().len() / self.record_size) as u32
     }
 
     pub fn oldest(&self) -> u32 {
@@ -32,7 +32,7 @@ impl<'a> Backlog<'a> {
         }
         let start = (self.next % self.capacity()) as usize * self.record_size;
         self.next += 1;
-        &mut self.memory[start..][..self.record_size]
+        &mut self.memory.as_mut()[start..][..self.record_size]
     }
 
     /// Ignores a number that was never issued: it cannot be about these samples.
@@ -46,8 +46,8 @@ impl<'a> Backlog<'a> {
     pub fn records_from(&self, first: u32, most: usize) -> Option<(u32, &[u8])> {
         let slot = first % self.capacity();
         let count = (self.next - first).min(self.capacity() - slot).min(most as u32);
-        let records =
-            &self.memory[slot as usize * self.record_size..][..count as usize * self.record_size];
+        let records = &self.memory.as_ref()[slot as usize * self.record_size..]
+            [..count as usize * self.record_size];
         (count > 0).then_some((count, records))
     }
 }

@@ -15,6 +15,7 @@ use spillwatch_wire::{
 /// Short frames lose little to one burst of noise.
 const RECORDS_A_FRAME: usize = 16;
 
+#[derive(Clone)]
 pub struct Identity<'a> {
     /// The board's own id, and a number that differs at each boot.
     pub address: Address,
@@ -24,20 +25,20 @@ pub struct Identity<'a> {
     pub channels: Channels<'a>,
 }
 
-pub struct Node<'a> {
+pub struct Node<'a, M = &'a mut [u8]> {
     identity: Identity<'a>,
-    backlog: Backlog<'a>,
+    backlog: Backlog<M>,
     deframer: Deframer,
     owes_hello: bool,
     next_to_send: u32,
 }
 
-impl<'a> Node<'a> {
+impl<'a, M: AsRef<[u8]> + AsMut<[u8]>> Node<'a, M> {
     /// `memory` becomes the backlog. Fails if the channel names are too long for one frame.
     ///
     /// # Panics
     /// If `memory` cannot hold one sample.
-    pub fn new(identity: Identity<'a>, memory: &'a mut [u8]) -> Result<Self, Error> {
+    pub fn new(identity: Identity<'a>, memory: M) -> Result<Self, Error> {
         let backlog = Backlog::new(memory, Samples::record_size(identity.channels.len()));
         let node = Self {
             identity,

@@ -43,7 +43,7 @@ fn sent(node: &mut Node<'_>) -> (usize, Vec<i16>) {
 #[test]
 fn says_hello_at_boot_and_when_greeted_and_sends_each_sample_once() {
     let mut memory = [0; MEMORY];
-    let mut node = Node::new(identity("pH", 1), &mut memory).unwrap();
+    let mut node = Node::new(identity("pH", 1), &mut memory[..]).unwrap();
     node.record(0, &[0]);
     assert_eq!(sent(&mut node), (1, vec![0]));
     tell(&mut node, Address::default(), Message::Greet);

@@ -31,13 +31,14 @@ impl Playback {
         Self::new(survey, rows, Vec::new())
     }
 
-    /// Sets runs whose baseline was removed into `water`, one after another.
+    /// Sets runs whose baseline was removed into `water`, one after another from `first_row`.
     pub fn of_relative_runs(
         water: &Path,
+        first_row: usize,
         runs: &[PathBuf],
         options: &Options,
     ) -> Result<Self, Error> {
-        let (survey, rows, spills) = splice::splice(water, runs, options)?;
+        let (survey, rows, spills) = splice::splice(water, first_row, runs, options)?;
         Self::new(survey, rows.into_iter(), spills)
     }
 

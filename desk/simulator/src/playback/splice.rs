@@ -17,17 +17,20 @@ type Rows = Vec<Vec<f32>>;
 /// The stream, and the rows of each run in it.
 pub(super) fn splice(
     water: &Path,
+    first_row: usize,
     runs: &[PathBuf],
     options: &Options,
 ) -> Result<(Survey, Rows, Vec<Range<u64>>), Error> {
     let (mut survey, recorded) = load(water, options)?;
-    let there_and_back = recorded.iter().chain(recorded.iter().rev());
-    let water: Rows = there_and_back.cycle().take(WATER_ROWS).cloned().collect();
+    let there_and_back = recorded.iter().chain(recorded.iter().rev()).cycle().cloned();
+    let water: Rows = there_and_back.clone().take(WATER_ROWS).collect();
+    let mut stream: Rows = there_and_back.take(first_row).collect();
+    stream.reverse();
     // Water drifts away from zero, so played backwards it arrives where a run begins.
     let lead_in: Rows = water.iter().rev().cloned().collect();
 
     let same_channels = Options { channels: survey.names.clone(), ..options.clone() };
-    let (mut stream, mut spills) = (lead_in.clone(), Vec::new());
+    let mut spills = Vec::new();
     for path in runs {
         let start = stream.len() as u64;
         append(&mut stream, &load(path, &same_channels)?.1);

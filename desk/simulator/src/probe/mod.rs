@@ -70,6 +70,10 @@ impl Probe {
         }
     }
 
+    pub(crate) fn all_channels() -> Channels<'static> {
+        READOUTS.iter().map(|each| Channel { name: each.name, unit: "count", scale: 0 }).collect()
+    }
+
     /// What a nominal probe reads on this channel in plain water, if it has such a channel.
     pub(crate) fn resting_level(channel: &str) -> Option<f32> {
         let readout = READOUTS.iter().find(|readout| readout.name.eq_ignore_ascii_case(channel))?;
@@ -122,7 +126,7 @@ impl Probe {
 
 impl Source for Probe {
     fn channels(&self) -> Channels<'_> {
-        READOUTS.iter().map(|each| Channel { name: each.name, unit: "count", scale: 0 }).collect()
+        Self::all_channels()
     }
 
     fn period_ms(&self) -> u32 {

@@ -39,7 +39,10 @@ impl Line {
         termios::cfmakeraw(&mut mode);
         termios::tcsetattr(&far, SetArg::TCSANOW, &mode)?;
         let visits = Inotify::init(InitFlags::IN_NONBLOCK | InitFlags::IN_CLOEXEC)?;
-        visits.add_watch(&device, AddWatchFlags::IN_OPEN | AddWatchFlags::IN_CLOSE)?;
+        // inotify merges like events in a row. The folder's copy of each keeps two opens apart.
+        for path in device.ancestors().take(2) {
+            visits.add_watch(path, AddWatchFlags::IN_OPEN | AddWatchFlags::IN_CLOSE)?;
+        }
         if link.is_symlink() {
             fs::remove_file(link)?;
         }
@@ -57,7 +60,8 @@ impl Line {
     pub fn receive<'a>(&mut self, buffer: &'a mut [u8]) -> io::Result<&'a [u8]> {
         let count = or_nothing(self.near.read(buffer))?;
         // After the read, so that whoever wrote those bytes is known to be there for the answer.
-        for visit in or_nothing(self.visits.read_events().map_err(io::Error::from))? {
+        let visits = or_nothing(self.visits.read_events().map_err(io::Error::from))?;
+        for visit in visits.iter().filter(|visit| visit.name.as_deref() == self.device.file_name()) {
             if visit.mask.contains(AddWatchFlags::IN_OPEN) {
                 self.openers += 1;
             } else {

@@ -103,7 +103,7 @@ fn boot(board: Board, address: Address, tell: &mpsc::Sender<Result<(), spillwatc
     let channels =
         channels.iter().map(|(name, unit, scale)| Channel { name, unit, scale: *scale }).collect();
     let identity = Identity { address, period_ms, simulated: true, firmware: FIRMWARE, channels };
-    let node = Node::new(identity, &mut memory);
+    let node = Node::new(identity, &mut memory[..]);
     tell.send(node.as_ref().map(drop).map_err(|error| *error)).expect("`start` is waiting");
     if let Ok(node) = node {
         board.run(node).expect("a pseudo-terminal with both ends open does not fail");

@@ -4,6 +4,7 @@ mod detection;
 mod playback;
 mod probe;
 mod pty;
+mod site;
 
 use spillwatch_simulator::Source;
 use spillwatch_wire::Channel;

@@ -53,7 +53,7 @@ fn runs_are_set_into_water_with_no_step_at_any_join() {
     let water = log(&folder, "water.csv", &table("a,b", 250, &|row| format!("{row},-{row}")));
     let run = log(&folder, "run.csv", &table("b,a", 300, &|row| format!("90,{}", 10 * row)));
     let mut playback =
-        Playback::of_relative_runs(&water, &[run.clone(), run], &Options::default()).unwrap();
+        Playback::of_relative_runs(&water, 600, &[run.clone(), run], &Options::default()).unwrap();
     assert_eq!(playback.spills(), [600..900, 2100..2400]);
 
     let rows = readings(&mut playback, usize::MAX);

@@ -7,7 +7,7 @@ use crate::store::Layout;
 use crate::{LogBatch, Shared};
 
 /// Where a `follow` node stopped.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct LogPosition {
     pub bookmark: Option<ciborium::Value>,
     /// The file of the last stored row. After a power cut it can be later than the bookmark's.

@@ -1,0 +1,113 @@
+//! The real node logic, on virtual time.
+
+use std::time::Duration;
+
+use spillwatch_node::{Identity, Node};
+use spillwatch_wire::{Address, Channels, Samples};
+
+use crate::{Probe, Source};
+
+type Signal = Box<dyn FnMut(Duration) -> Vec<i16>>;
+
+pub struct Board {
+    /// The port that it is plugged into.
+    pub port: Option<usize>,
+    /// A hung board takes no samples and answers nothing, until it is reset.
+    pub hung: bool,
+    /// How fast its ticks run. 1 is true.
+    pub rate: f64,
+    /// Every sample that it has taken.
+    pub taken: Vec<Taken>,
+    pub(super) node: Node<'static, Vec<u8>>,
+    pub(super) next_sample: Duration,
+    identity: Identity<'static>,
+    capacity: usize,
+    booted: Duration,
+    sequence: u32,
+    signal: Signal,
+}
+
+pub struct Taken {
+    pub at: Duration,
+    pub boot: u32,
+    pub sequence: u32,
+    pub counts: Vec<i16>,
+}
+
+impl Board {
+    /// `signal` gives the counts at each time since the simulation began. `capacity` is the backlog, in samples.
+    pub fn new(
+        id: u32,
+        channels: Channels<'static>,
+        period: Duration,
+        capacity: usize,
+        signal: impl FnMut(Duration) -> Vec<i16> + 'static,
+    ) -> Self {
+        let (address, period_ms) = (Address { board: id, boot: 1 }, period.as_millis() as u32);
+        // Not marked as simulated, so that the gateway treats its clock as it would a real board's.
+        let identity =
+            Identity { address, period_ms, simulated: false, firmware: "virtual", channels };
+        let (node, start, signal) = (boot(&identity, capacity), Duration::ZERO, Box::new(signal));
+        let (port, hung, rate, taken) = (None, false, 1.0, Vec::new());
+        Self {
+            port,
+            hung,
+            rate,
+            taken,
+            node,
+            next_sample: start,
+            identity,
+            capacity,
+            booted: start,
+            sequence: 0,
+            signal,
+        }
+    }
+
+    /// A modelled Smart Cable Water, with two hours of backlog.
+    pub fn with_probe(id: u32, mut probe: Probe) -> Self {
+        let period = Duration::from_millis(probe.period_ms().into());
+        Self::new(id, Probe::all_channels(), period, 4500, move |_| probe.sample().to_vec())
+    }
+
+    /// Starts again under this boot number, with an empty backlog.
+    pub fn reboot(&mut self, now: Duration, boot_number: u32) {
+        self.identity.address.boot = boot_number;
+        self.node = boot(&self.identity, self.capacity);
+        (self.booted, self.sequence, self.hung) = (now, 0, false);
+        self.next_sample = self.next_sample.max(now);
+    }
+
+    pub fn address(&self) -> Address {
+        self.identity.address
+    }
+
+    /// The samples that the gateway has not acknowledged.
+    pub fn held(&self) -> u32 {
+        self.node.held()
+    }
+
+    pub(super) fn ticks(&self, now: Duration) -> u64 {
+        ((now - self.booted).as_millis() as f64 * self.rate) as u64
+    }
+
+    pub(super) fn sample(&mut self, now: Duration) {
+        self.next_sample = now + Duration::from_millis(self.identity.period_ms.into());
+        let counts = (self.signal)(now);
+        if !self.hung {
+            self.node.record(self.ticks(now), &counts);
+            self.taken.push(Taken {
+                at: now,
+                boot: self.identity.address.boot,
+                sequence: self.sequence,
+                counts,
+            });
+            self.sequence += 1;
+        }
+    }
+}
+
+fn boot(identity: &Identity<'static>, capacity: usize) -> Node<'static, Vec<u8>> {
+    let memory = vec![0; capacity * Samples::record_size(identity.channels.len())];
+    Node::new(identity.clone(), memory).expect("a virtual board's channel names fit a frame")
+}

@@ -1,0 +1,243 @@
+//! A whole site on virtual time: the real engine and node logic, with no thread, socket or disk.
+
+mod board;
+mod broker;
+mod disk;
+
+use std::collections::{BTreeSet, VecDeque};
+use std::time::Duration;
+
+use rand::rngs::StdRng;
+use rand::{RngExt, SeedableRng};
+use spillwatch_engine::store::{Shelf, Store};
+use spillwatch_engine::{Action, Engine, Event, Now, Settings};
+use spillwatch_messages::Health;
+
+pub use board::{Board, Taken};
+pub use broker::{Broker, Link};
+pub use disk::{Contents, Disk};
+
+/// The true time when a simulation begins: the start of 2027.
+pub const START_MS: i64 = 1_798_761_600_000;
+
+pub struct Site {
+    /// Taken at each power-on.
+    pub settings: Settings,
+    pub boards: Vec<Board>,
+    pub broker: Broker,
+    pub disk: Disk,
+    /// How far the gateway's wall clock is from the truth. `None` while it is synchronised.
+    pub clock_error_ms: Option<i64>,
+    /// The share of serial frames that are damaged, and also the share that are repeated.
+    pub line_noise: f64,
+    /// Ports that open although no board is on them.
+    pub bare_ports: BTreeSet<usize>,
+    /// How often the engine was woken by a deadline of its own.
+    pub timer_wakes: u64,
+    now: Duration,
+    gateway: Option<Gateway>,
+    chance: StdRng,
+}
+
+struct Gateway {
+    engine: Engine,
+    booted: Duration,
+    open_ports: BTreeSet<usize>,
+    events: VecDeque<Event>,
+}
+
+impl Site {
+    /// Plugs each board into the port of its own number. The gateway is off.
+    pub fn new(settings: Settings, mut boards: Vec<Board>, seed: u64) -> Self {
+        boards.iter_mut().enumerate().for_each(|(port, board)| board.port = Some(port));
+        Self {
+            settings,
+            boards,
+            broker: Broker::default(),
+            disk: Disk::default(),
+            clock_error_ms: None,
+            line_noise: 0.0,
+            bare_ports: BTreeSet::new(),
+            timer_wakes: 0,
+            now: Duration::ZERO,
+            gateway: None,
+            chance: StdRng::seed_from_u64(seed),
+        }
+    }
+
+    pub fn now(&self) -> Duration {
+        self.now
+    }
+
+    pub fn is_on(&self) -> bool {
+        self.gateway.is_some()
+    }
+
+    pub fn power_on(&mut self) {
+        let store = Store::open(Box::new(self.disk.clone()), Box::new(self.disk.clone()));
+        let store = store.expect("a disk in memory can always be read");
+        let engine =
+            Engine::new(self.clocks(self.now), self.settings.clone(), store, self.chance.random());
+        self.gateway = Some(Gateway {
+            engine,
+            booted: self.now,
+            open_ports: BTreeSet::new(),
+            events: VecDeque::new(),
+        });
+        self.settle();
+    }
+
+    pub fn cut_power(&mut self) {
+        (self.gateway, self.broker.answer) = (None, None);
+        self.disk.cut_power(&mut self.chance);
+    }
+
+    pub fn run_for(&mut self, time: Duration) {
+        let end = self.now + time;
+        self.settle();
+        while self.now < end {
+            let deadline =
+                self.gateway.as_ref().and_then(|on| Some(on.booted + on.engine.next_deadline()?));
+            assert!(
+                deadline.is_none_or(|at| at > self.now),
+                "the engine would spin on a deadline that has passed"
+            );
+            let samples = self.boards.iter().map(|board| board.next_sample);
+            let answer = self.broker.answer.as_ref().map(|(at, _)| *at);
+            self.now = samples.chain(deadline).chain(answer).fold(end, Duration::min);
+            let now = self.now;
+            self.boards
+                .iter_mut()
+                .filter(|board| board.next_sample <= now)
+                .for_each(|board| board.sample(now));
+            if deadline == Some(now) {
+                self.timer_wakes += 1;
+                self.send(Event::Timer);
+            }
+            self.settle();
+        }
+    }
+
+    /// Gives the engine an event, as a driver would.
+    pub fn send(&mut self, event: Event) {
+        if let Some(gateway) = &mut self.gateway {
+            gateway.events.push_back(event);
+        }
+    }
+
+    /// Calls the engine directly, as the control socket does.
+    ///
+    /// # Panics
+    /// If the gateway is off.
+    pub fn ask<T>(&mut self, call: impl FnOnce(&mut Engine, Now) -> T) -> T {
+        self.settle();
+        let now = self.clocks(self.gateway.as_ref().expect("the gateway is on").booted);
+        let answer = call(&mut self.gateway.as_mut().expect("the gateway is on").engine, now);
+        self.settle();
+        answer
+    }
+
+    /// # Panics
+    /// If the gateway is off.
+    pub fn health(&self) -> Health {
+        let gateway = self.gateway.as_ref().expect("the gateway is on");
+        gateway.engine.health(self.clocks(gateway.booted))
+    }
+
+    /// The samples on the disk, as `export` would find them.
+    pub fn shelf(&self) -> Shelf {
+        Shelf::open(Box::new(self.disk.clone())).expect("a disk in memory can always be read")
+    }
+
+    fn clocks(&self, booted: Duration) -> Now {
+        let wall_ms = START_MS + self.now.as_millis() as i64 + self.clock_error_ms.unwrap_or(0);
+        Now { uptime: self.now - booted, wall_ms, synchronised: self.clock_error_ms.is_none() }
+    }
+
+    /// Passes events and actions back and forth until all is quiet. No time goes by.
+    fn settle(&mut self) {
+        while let Some(mut gateway) = self.gateway.take() {
+            if self.disk.has_lost_power() {
+                self.cut_power();
+                break;
+            }
+            while let Some(action) = gateway.engine.poll_action() {
+                self.perform(action, &mut gateway);
+            }
+            let event = gateway.events.pop_front().or_else(|| self.next_event(&mut gateway));
+            let is_quiet = event
+                .map(|event| gateway.engine.handle(self.clocks(gateway.booted), event))
+                .is_none();
+            self.gateway = Some(gateway);
+            if is_quiet {
+                break;
+            }
+        }
+        // What is left goes down a line that nobody reads.
+        for board in &mut self.boards {
+            while board.node.poll_frame(board.ticks(self.now)).is_some() {}
+        }
+    }
+
+    fn next_event(&mut self, gateway: &mut Gateway) -> Option<Event> {
+        if let Some((_, answer)) = self.broker.answer.take_if(|(at, _)| *at <= self.now) {
+            return Some(answer);
+        }
+        if let Some(&port) = gateway.open_ports.iter().find(|&&port| !self.has_port(port)) {
+            gateway.open_ports.remove(&port);
+            return Some(Event::PortClosed { port, reason: "unplugged".into() });
+        }
+        let (port, frame) =
+            self.boards.iter_mut().filter(|board| !board.hung).find_map(|board| {
+                let port = board.port.filter(|port| gateway.open_ports.contains(port))?;
+                Some((port, board.node.poll_frame(board.ticks(self.now))?))
+            })?;
+        Some(Event::Bytes { port, bytes: self.over_the_line(&frame) })
+    }
+
+    fn perform(&mut self, action: Action, gateway: &mut Gateway) {
+        let now = self.now;
+        match action {
+            Action::OpenPort { port } if self.has_port(port) => {
+                gateway.open_ports.insert(port);
+                gateway.events.push_back(Event::PortOpened { port });
+            }
+            Action::OpenPort { port } => {
+                gateway.events.push_back(Event::PortClosed { port, reason: "absent".into() })
+            }
+            Action::ClosePort { port } => drop(gateway.open_ports.remove(&port)),
+            Action::Write { port, bytes } => {
+                let bytes = self.over_the_line(&bytes);
+                self.board_on(port)
+                    .filter(|board| !board.hung)
+                    .into_iter()
+                    .for_each(|board| board.node.receive(&bytes));
+            }
+            Action::ResetBoard { port } => {
+                self.board_on(port)
+                    .into_iter()
+                    .for_each(|board| board.reboot(now, board.address().boot + 1));
+            }
+            Action::Connect => self.broker.connect(now),
+            Action::Disconnect => self.broker.answer = None,
+            Action::Publish { payload, .. } => self.broker.publish(now, &payload, &mut self.chance),
+        }
+    }
+
+    fn has_port(&self, port: usize) -> bool {
+        self.bare_ports.contains(&port) || self.boards.iter().any(|board| board.port == Some(port))
+    }
+
+    fn board_on(&mut self, port: usize) -> Option<&mut Board> {
+        self.boards.iter_mut().find(|board| board.port == Some(port))
+    }
+
+    fn over_the_line(&mut self, frame: &[u8]) -> Vec<u8> {
+        let mut bytes = frame.repeat(1 + usize::from(self.chance.random_bool(self.line_noise)));
+        if self.chance.random_bool(self.line_noise) {
+            let at = self.chance.random_range(0..bytes.len());
+            bytes[at] ^= self.chance.random_range(1..=255);
+        }
+        bytes
+    }
+}

@@ -1,0 +1,126 @@
+//! The engine, driven through whole days with no tokio and no disk.
+
+mod day;
+mod lines;
+mod nodes;
+
+use std::ops::Range;
+use std::time::Duration;
+
+use rand::rngs::StdRng;
+use rand::{RngExt, SeedableRng};
+use spillwatch_engine::{Kind, NodeSettings, Settings, Uplink};
+use spillwatch_messages::block::Origin;
+use spillwatch_messages::{Id, Incident, Phase};
+use spillwatch_simulator::site::{Board, Site};
+use spillwatch_wire::Channel;
+
+const SECOND: Duration = Duration::from_secs(1);
+const MINUTE: Duration = Duration::from_mins(1);
+const HOUR: Duration = Duration::from_hours(1);
+const PERIOD: Duration = Duration::from_secs(2);
+/// Two hours of samples.
+const BACKLOG: usize = 3600;
+
+fn settings(names: &[&str]) -> Settings {
+    let node = |name: &&str| NodeSettings {
+        name: name.to_string(),
+        kind: Kind::Serial { board: None },
+        detection: Default::default(),
+        model: None,
+    };
+    let uplink =
+        Uplink { topic_prefix: "spillwatch".into(), health_every: 15 * MINUTE, all_samples: false };
+    Settings {
+        site: "test".into(),
+        commit_every: 5 * MINUTE,
+        nodes: names.iter().map(node).collect(),
+        uplink: Some(uplink),
+    }
+}
+
+/// Noisy pH and conductivity, which both jump while `spilling` says so.
+fn board(id: u32, spilling: impl Fn(Duration) -> bool + 'static) -> Board {
+    let channels = [
+        Channel { name: "pH", unit: "", scale: -2 },
+        Channel { name: "EC", unit: "uS/cm", scale: 0 },
+    ];
+    let mut chance = StdRng::seed_from_u64(id.into());
+    Board::new(id, channels.into(), PERIOD, BACKLOG, move |time| {
+        let levels = if spilling(time) { [560, 2100] } else { [720, 900] };
+        levels.map(|level| level + chance.random_range(-3..=3)).into()
+    })
+}
+
+fn during(spills: &[Range<Duration>]) -> impl Fn(Duration) -> bool + use<> {
+    let spills = spills.to_vec();
+    move |time| spills.iter().any(|spill| spill.contains(&time))
+}
+
+/// One node, `inlet`, on a gateway that is running.
+fn site(spills: &[Range<Duration>]) -> Site {
+    let mut site = Site::new(settings(&["inlet"]), vec![board(1, during(spills))], 1);
+    site.power_on();
+    site
+}
+
+struct Stored {
+    origin: Origin,
+    sequence: u32,
+    wall_ms: i64,
+    readings: Vec<f32>,
+}
+
+fn stored(site: &Site, node: &str) -> Vec<Stored> {
+    let mut all = Vec::new();
+    for (_, block) in site.shelf().blocks(node, 0..u64::MAX).map(Result::unwrap) {
+        all.extend(block.rows().map(|row| Stored {
+            origin: row.origin,
+            sequence: row.sequence,
+            wall_ms: row.wall_ms(),
+            readings: row.readings.into(),
+        }));
+    }
+    all
+}
+
+fn flush(site: &mut Site) {
+    site.ask(|engine, now| engine.flush(now)).unwrap();
+}
+
+/// Every sample that the board took is stored under this node, once, in order, and unchanged.
+#[track_caller]
+fn assert_all_stored(site: &mut Site, board: usize, node: &str) {
+    flush(site);
+    let (stored, taken) = (stored(site, node), &site.boards[board].taken);
+    assert_eq!(stored.len(), taken.len());
+    for (stored, taken) in stored.iter().zip(taken) {
+        assert_eq!((stored.origin.boot, stored.sequence), (taken.boot, taken.sequence));
+        assert_eq!(
+            stored.readings.last(),
+            taken.counts.last().map(|&count| f32::from(count)).as_ref()
+        );
+    }
+}
+
+/// The latest revision of each incident that reached the broker, oldest first.
+fn outcomes(site: &Site) -> Vec<Incident> {
+    let mut latest = std::collections::BTreeMap::<Id, Incident>::new();
+    for incident in site.broker.incidents() {
+        if latest.get(&incident.incident).is_none_or(|known| known.revision < incident.revision) {
+            latest.insert(incident.incident, incident.clone());
+        }
+    }
+    latest.into_values().collect()
+}
+
+fn phases(site: &Site) -> Vec<Phase> {
+    outcomes(site).iter().map(|incident| incident.phase).collect()
+}
+
+/// The codes of the notices that reached the broker, without repeats.
+fn notices(site: &Site) -> Vec<&str> {
+    let mut notices: Vec<_> = site.broker.notices().collect();
+    notices.dedup();
+    notices.iter().map(|notice| notice.code.as_str()).collect()
+}
