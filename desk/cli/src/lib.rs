@@ -1,1 +1,51 @@
 //! The spillwatch command.
+
+mod demo;
+mod inspect;
+mod log_options;
+mod replay;
+mod signals;
+mod simulate;
+mod train;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Finds and names chemical spills in a sewer: the tools for above ground
+#[derive(Parser)]
+#[command(name = "spillwatch", version)]
+enum Command {
+    /// Watch three simulated spills travel from probe to alert, with nothing else installed
+    Demo(demo::Args),
+    /// Make a model from labelled runs
+    Train(train::Args),
+    /// Say what the gateway would have said about some logs
+    Replay(replay::Args),
+    /// Show how a log is read: rows, channels and times
+    Inspect(inspect::Args),
+    /// Run nodes on pseudo-terminals, for a gateway with no hardware
+    Simulate(simulate::Args),
+    /// The demo's daemon, since `cargo run` builds only this binary
+    #[command(hide = true)]
+    Gateway {
+        #[arg(allow_hyphen_values = true)]
+        arguments: Vec<OsString>,
+    },
+}
+
+pub fn main() -> ExitCode {
+    spillwatch_daemon::exit_code(match Command::parse() {
+        Command::Demo(args) => demo::run(&args),
+        Command::Train(args) => train::run(args),
+        Command::Replay(args) => replay::run(args),
+        Command::Inspect(args) => inspect::run(args),
+        Command::Simulate(args) => simulate::run(args),
+        Command::Gateway { arguments } => {
+            // However the demo ends, its daemon does not outlive it.
+            let _ = nix::sys::prctl::set_pdeathsig(nix::sys::signal::Signal::SIGKILL);
+            return spillwatch_daemon::main(["spillwatch-gateway".into()].into_iter().chain(arguments));
+        }
+    })
+}

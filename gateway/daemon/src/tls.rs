@@ -19,10 +19,14 @@ pub fn client(mqtt: &Mqtt) -> anyhow::Result<ClientConfig> {
         !roots.is_empty(),
         "mqtt.ca_file: there is no certificate to trust. Name the broker's authority here"
     );
-    let builder =
-        ClientConfig::builder_with_provider(rustls::crypto::ring::default_provider().into())
-            .with_safe_default_protocol_versions()?
-            .with_root_certificates(roots);
+    #[expect(
+        deprecated,
+        reason = "ring lacks post-quantum key exchange; aws-lc would add 1.3 MB and a C build"
+    )]
+    let provider = rustls::crypto::ring::default_provider();
+    let builder = ClientConfig::builder_with_provider(provider.into())
+        .with_safe_default_protocol_versions()?
+        .with_root_certificates(roots);
     let (Some(certificate), Some(key)) = (&mqtt.certificate_file, &mqtt.key) else {
         return Ok(builder.with_no_client_auth());
     };

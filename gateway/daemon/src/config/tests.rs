@@ -1,1 +1,151 @@
+use std::path::Path;
+use std::time::Duration;
 
+use super::{Config, Source};
+
+const NODE: &str = "site = 'a'\n[nodes.inlet]\nkind = 'serial'\nport = 'tty'\n";
+
+fn parse(text: &str) -> anyhow::Result<Config> {
+    Config::parse(Path::new("/etc/g.toml"), text)
+}
+
+fn error(text: &str) -> String {
+    format!("{:#}", parse(text).err().expect("it should be refused"))
+}
+
+#[test]
+fn the_examples_are_valid_with_every_commented_key_switched_on() {
+    for example in [
+        include_str!("../../../../configs/gateway.toml"),
+        include_str!("../../../../configs/vendor-log.toml"),
+    ] {
+        let switch_on = |line: &'static str| {
+            line.strip_prefix('#').filter(|key| !key.starts_with(' ')).unwrap_or(line)
+        };
+        parse(example).unwrap();
+        parse(&Vec::from_iter(example.lines().map(switch_on)).join("\n")).unwrap();
+    }
+}
+
+#[test]
+fn a_mistake_gets_file_key_and_what_to_write() {
+    for (addition, expected) in [
+        ("prot = 1", "/etc/g.toml:5: nodes.inlet.prot: there is no such key. Did you mean `port`?"),
+        ("[MQTT]", "/etc/g.toml:5: MQTT: there is no such key. Did you mean `mqtt`?"),
+        ("[mqtt]", "/etc/g.toml:5: mqtt: add the key `broker`"),
+        (
+            "[nodes.b]\nkind = 'folow'",
+            "/etc/g.toml:6: nodes.b.kind: `folow` is not known. Did you mean `follow`?",
+        ),
+        (
+            "[nodes.b]\nkind = 'usb'",
+            "nodes.b.kind: `usb` is not known. Choose from `serial`, `follow`, `lines`",
+        ),
+        (
+            "baud = 9600.5",
+            "nodes.inlet.baud: invalid type: floating point `9600.5`, expected a whole number",
+        ),
+        (
+            "[store]\ncommit_every = 15",
+            "store.commit_every: 15 has no unit. Write \"15 s\" or \"15 min\"",
+        ),
+        (
+            "[store]\ncommit_every = '2 h'",
+            "/etc/g.toml: store.commit_every: expected a time from 1s to 1h",
+        ),
+        (
+            "[store]\ncommit_every = 'soon'",
+            "store.commit_every: \"soon\" is no time. Write one such as",
+        ),
+        (
+            "folder = 'x'",
+            "nodes.inlet.folder: this kind of node has no such key. It has `port`, `baud`, `board`",
+        ),
+        (
+            "[nodes.b]\nkind = 'lines'\nport = 'x'",
+            "nodes.b: this kind of node needs the key `channels`",
+        ),
+        ("[nodes.b]\nkind = 'serial'\nport = 'tty'", "nodes.inlet.port: it is also nodes.b.port"),
+        ("[nodes.'a/b']\nkind = 'serial'\nport = 'x'", "nodes.a/b: a name has up to 48 letters"),
+        ("detection.sensitivity = nan", "nodes.inlet.detection.sensitivity: expected 0.1 to 10"),
+        (
+            "detection.limits.pH = { below = 9, above = 5 }",
+            "limits.pH: `below` must be less than `above`",
+        ),
+        ("[mqtt]\nbroker = 'h'\ntopic_prefix = 'a/#'", "mqtt.topic_prefix: expected"),
+        (
+            "[mqtt]\nbroker = 'mqtt://h'\nca_file = 'x'",
+            "mqtt.broker: certificates are set, so write mqtts://",
+        ),
+        ("enabled = false", "nodes: there are none"),
+    ] {
+        let error = error(&format!("{NODE}{addition}"));
+        assert!(error.contains(expected), "{addition}: {error}");
+    }
+}
+
+#[test]
+fn a_seventeenth_node_is_refused() {
+    let nodes = |count| {
+        String::from_iter(
+            (0..count).map(|n| format!("nodes.n{n} = {{ kind = 'serial', port = '{n}' }}\n")),
+        )
+    };
+    assert!(parse(&format!("site = 'a'\n{}", nodes(16))).is_ok());
+    assert!(error(&format!("site = 'a'\n{}", nodes(17))).contains("at most 16"));
+}
+
+#[test]
+fn no_error_repeats_a_secret() {
+    for line in [
+        "password = 424242",
+        "password = x424242",
+        "pasword = '424242'",
+        "password = '424242",
+        "password = ['424242']",
+        "password = { text = '424242' }",
+        "password = '424242'",
+    ] {
+        assert!(
+            !error(&format!("{NODE}[mqtt]\nbroker = 'h'\n{line}")).contains("424242"),
+            "{line}"
+        );
+    }
+    assert!(!error(&format!("{NODE}[mqtt]\nbroker = 'mqtts://me:424242@h'")).contains("424242"));
+}
+
+#[test]
+fn durations_are_read_as_people_write_them() {
+    for text in ["15 min", "15min", "15 minutes", "15 MIN", "15 M", "900 s", "0.25 h", " 14m 60s "]
+    {
+        let config = parse(&format!("{NODE}[store]\ncommit_every = '{text}'")).unwrap();
+        assert_eq!(config.store.commit_every.0, Duration::from_mins(15), "{text}");
+    }
+}
+
+#[test]
+fn a_broker_has_tls_unless_it_is_switched_off_by_name() {
+    for (text, expected) in [
+        ("broker.example.org", ("broker.example.org", 8883, true)),
+        ("MQTTS://h:443/", ("h", 443, true)),
+        ("mqtt://h", ("h", 1883, false)),
+        ("mqtt://[::1]:99", ("::1", 99, false)),
+    ] {
+        let broker =
+            parse(&format!("{NODE}[mqtt]\nbroker = '{text}'")).unwrap().mqtt.unwrap().broker;
+        assert_eq!((broker.host.as_str(), broker.port, broker.tls), expected);
+    }
+}
+
+#[test]
+fn a_node_overrides_the_site_key_by_key_and_names_keep_their_case_and_dots() {
+    let text =
+        "detection.sensitivity = 2\n[detection]\nsensitivity = 3\nlimits.'Temp. C'.above = 40";
+    let config = parse(&format!("{}{text}", NODE.replace("inlet", "Inlet"))).unwrap();
+    let node = &config.settings().unwrap().nodes[0];
+    assert_eq!((node.name.as_str(), node.detection.sensitivity), ("Inlet", 2.0));
+    assert_eq!(node.detection.limits[0].channel, "Temp. C");
+    assert!(
+        matches!(&config.sources()[0], Source::Port { path, baud: 115_200 } if path == Path::new("/etc/tty"))
+    );
+}

@@ -2,6 +2,8 @@
 
 mod follower;
 mod ledger;
+#[cfg(test)]
+mod tests;
 
 use std::io;
 use std::os::fd::AsFd;

@@ -1,0 +1,61 @@
+//! From a live node to a model, by `record` and by `export --label`.
+
+use std::time::Duration;
+
+use spillwatch_simulator::{Dose, Probe, PtyNode, Substance, write_campaign};
+
+use crate::support::*;
+
+const NODE: &str = "nodes.inlet = { kind = 'serial', port = 'tty' }";
+
+fn ammonia_at(bench: &Bench, minute: u64, speed: f64) -> PtyNode {
+    let (at, lasts) = (Duration::from_mins(minute), Duration::from_mins(20));
+    let dose = Dose { substance: Substance::named("ammonia").unwrap(), at, lasts, strength: 1.0 };
+    PtyNode::start(Box::new(Probe::new(1, vec![dose])), &bench.path("tty"), 1, speed).unwrap()
+}
+
+/// Trains on `run.csv` beside runs of another substance, and says what the model calls that run.
+fn name_learned(bench: &Bench) -> String {
+    write_campaign(&bench.path("others"), &[Substance::named("nelsen").unwrap()], 3, 1).unwrap();
+    stdout(&mut bench.desk("train run.csv others --out site.model"));
+    let incidents = json_lines(&mut bench.desk("replay run.csv --model site.model --json"));
+    assert_eq!(incidents.len(), 1);
+    incidents[0]["substance"].as_str().unwrap().into()
+}
+
+#[test]
+fn a_spill_that_the_lab_has_identified_becomes_a_training_run() {
+    let bench = Bench::new(NODE);
+    let _node = ammonia_at(&bench, 30, 600.0);
+    let gateway = bench.start_gateway();
+    let id = bench
+        .wait_until("it is open", |health| !health.open_incidents.is_empty())
+        .open_incidents[0]
+        .incident;
+    bench.wait_until("it has washed out", |health| {
+        health.open_incidents.is_empty() && health.nodes[0].samples > 2600
+    });
+    let rows = bench.export(&format!("--incident {id} --label Ammonia"));
+    assert_eq!([&rows[299]["label"], &rows[300]["label"]], ["", "Ammonia"]);
+    assert!(rows[0]["flags"].contains("simulated"));
+    gateway.stop();
+    assert_eq!(bench.export(&format!("--incident {id} --label Ammonia")), rows);
+    assert!(
+        refusal(&mut bench.gateway("export --incident 1-1"))
+            .contains("there is no incident 00000001-1")
+    );
+    stdout(&mut bench.gateway(&format!("export --incident {id} --label Ammonia --out run.csv")));
+    assert_eq!(name_learned(&bench), "Ammonia");
+}
+
+#[test]
+fn record_needs_no_running_gateway_and_never_overwrites_a_run() {
+    let bench = Bench::new(NODE);
+    let _node = ammonia_at(&bench, 36, 250.0);
+    let record = "record --label Ammonia --warm-up 300 --rows 1500 --out run.csv";
+    stdout(&mut bench.gateway(record));
+    let run = bench.read("run.csv");
+    assert_eq!((run.lines().count(), run.matches(",Ammonia\n").count()), (1801, 1500));
+    assert!(refusal(&mut bench.gateway(record)).contains("run.csv exists"));
+    assert_eq!(name_learned(&bench), "Ammonia");
+}

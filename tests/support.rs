@@ -1,0 +1,134 @@
+//! Runs the real binaries in a scratch folder.
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Output};
+use std::time::{Duration, Instant};
+
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+use serde_json::Value;
+use spillwatch_messages::Health;
+
+const PATIENCE: Duration = Duration::from_secs(90);
+
+/// A folder with a `gateway.toml`, in which all commands run.
+pub struct Bench(tempfile::TempDir);
+
+/// It is killed when this is dropped.
+pub struct Running(pub Child);
+
+impl Bench {
+    /// `config` follows the site's name and data folder.
+    pub fn new(config: &str) -> Self {
+        let bench = Self(tempfile::tempdir().unwrap());
+        bench.append("gateway.toml", format!("site = 'test'\ndata_dir = 'data'\n{config}\n"));
+        bench
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn append(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        self.appender(name).write_all(bytes.as_ref()).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// `arguments` are separated by single spaces.
+    pub fn command(&self, program: impl AsRef<Path>, arguments: &str) -> Command {
+        let mut command = Command::new(program.as_ref());
+        command.current_dir(self.0.path()).args(arguments.split(' '));
+        command
+    }
+
+    pub fn desk(&self, arguments: &str) -> Command {
+        self.command(env!("CARGO_BIN_EXE_spillwatch"), arguments)
+    }
+
+    pub fn gateway(&self, arguments: &str) -> Command {
+        self.command(
+            env!("CARGO_BIN_EXE_spillwatch-gateway"),
+            &format!("{arguments} --config gateway.toml"),
+        )
+    }
+
+    /// Its output goes to the file `log`.
+    pub fn spawn(&self, command: &mut Command, log: &str) -> Running {
+        Running(command.stdout(self.appender(log)).stderr(self.appender(log)).spawn().unwrap())
+    }
+
+    pub fn start_gateway(&self) -> Running {
+        let gateway = self.spawn(&mut self.gateway("run"), "gateway.log");
+        self.wait_until("the gateway answers", |_| true);
+        gateway
+    }
+
+    #[track_caller]
+    pub fn wait_until(&self, what: &str, holds: impl Fn(&Health) -> bool) -> Health {
+        let status =
+            || serde_json::from_slice(&self.gateway("status --json").output().unwrap().stdout).ok();
+        try_for_a_while(|| status().filter(&holds)).unwrap_or_else(|| {
+            panic!("gave up waiting until {what}: {:#?}\n{}", status(), self.read("gateway.log"))
+        })
+    }
+
+    pub fn export(&self, arguments: &str) -> Vec<HashMap<String, String>> {
+        let table = stdout(&mut self.gateway(format!("export {arguments}").trim()));
+        csv::Reader::from_reader(table.as_bytes()).deserialize().map(Result::unwrap).collect()
+    }
+
+    fn appender(&self, name: &str) -> File {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        File::options().create(true).append(true).open(self.path(name)).unwrap()
+    }
+}
+
+impl Running {
+    pub fn stop(mut self) {
+        kill(Pid::from_raw(self.0.id().cast_signed()), Signal::SIGTERM).unwrap();
+        assert!(self.0.wait().unwrap().success());
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.0.kill().and_then(|()| self.0.wait());
+    }
+}
+
+pub fn try_for_a_while<T>(mut attempt: impl FnMut() -> Option<T>) -> Option<T> {
+    let began = Instant::now();
+    while began.elapsed() < PATIENCE {
+        if let Some(found) = attempt() {
+            return Some(found);
+        }
+        std::thread::sleep(Duration::from_millis(50));
+    }
+    None
+}
+
+#[track_caller]
+pub fn stdout(command: &mut Command) -> String {
+    let Output { status, stdout, stderr } = command.output().unwrap();
+    assert!(status.success(), "{command:?}: {}", String::from_utf8_lossy(&stderr));
+    String::from_utf8(stdout).unwrap()
+}
+
+#[track_caller]
+pub fn json_lines(command: &mut Command) -> Vec<Value> {
+    stdout(command).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+/// What a command that must fail says.
+#[track_caller]
+pub fn refusal(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    assert!(matches!(output.status.code(), Some(1 | 2)), "{command:?}: {}", output.status);
+    String::from_utf8(output.stderr).unwrap()
+}
