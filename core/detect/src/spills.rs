@@ -98,12 +98,11 @@ impl Spills {
         let verdict =
             namer.weigh(&mut spill.evidence, watcher.readings(), excursion.origin(), &noise);
         if let Some(verdict) = verdict
-            && spill.consider(verdict, namer, settings, report.now)
+            && spill.consider(verdict, || namer.model().id(), settings, report.now)
         {
-            let incident = spill.incident(excursion, settings, report.channels);
-            watcher.set_harmless(incident.harmless);
-            report.incident(Phase::Named, incident);
+            report.incident(Phase::Named, spill.incident(excursion, settings, report.channels));
         }
+        watcher.set_harmless(spill.is_harmless(settings));
     }
 
     pub fn incidents(
@@ -122,7 +121,7 @@ impl Spill {
     fn consider(
         &mut self,
         mut verdict: Verdict,
-        namer: &Namer,
+        model: impl FnOnce() -> String,
         settings: &Settings,
         now: Mark,
     ) -> bool {
@@ -141,10 +140,14 @@ impl Spill {
                 return false;
             }
         }
-        self.name = Some(Name { verdict, since: now, model: namer.model().id() });
+        self.name = Some(Name { verdict, since: now, model: model() });
         (self.dissent, self.hold) =
             (0, self.hold.saturating_mul(2).clamp(FIRST_HOLD, LONGEST_HOLD));
         true
+    }
+
+    fn is_harmless(&self, settings: &Settings) -> bool {
+        self.name.as_ref().is_some_and(|name| is_harmless(&name.verdict, settings))
     }
 
     fn is_acid(&self) -> bool {
@@ -166,7 +169,7 @@ impl Spill {
             named: name.map(|name| name.since),
             verdict: name.map(|name| name.verdict.clone()),
             model: name.map(|name| name.model.clone()),
-            harmless: name.is_some_and(|name| is_harmless(&name.verdict, settings)),
+            harmless: self.is_harmless(settings),
             after_acid: self.after_acid,
             peak_strength: excursion.peak(),
             channels: moved.iter().filter(|m| m.0 > least).map(|m| m.1.clone()).collect(),
@@ -177,4 +180,33 @@ impl Spill {
 
 fn is_harmless(verdict: &Verdict, settings: &Settings) -> bool {
     verdict.substance.as_ref().is_some_and(|substance| settings.is_harmless(substance))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The samples at which a name is reported, when the namer says these in turn.
+    fn reports(verdicts: impl Iterator<Item = &'static str>) -> Vec<u64> {
+        let settings = Settings { harmless: vec!["rain".into()], ..Settings::default() };
+        let mut spill = Spill::default();
+        let reported = (0..).zip(verdicts).filter(|&(row, substance)| {
+            let substance = Some(substance.into());
+            let verdict = Verdict { substance, confidence: 0.9, runner_up: None };
+            spill.consider(verdict, String::new, &settings, Mark { row, clock_ms: 0 })
+        });
+        reported.map(|(row, _)| row).collect()
+    }
+
+    #[test]
+    fn a_verdict_that_keeps_changing_is_reported_less_and_less() {
+        let flapping = (0..1000).map(|row| ["acetone", "ethanol"][row / 10 % 2]);
+        assert_eq!(reports(flapping), [0, 13, 27]);
+    }
+
+    #[test]
+    fn doubt_that_a_spill_is_harmless_does_not_wait() {
+        let turns = ["acetone", "ethanol", "rain", "acetone"];
+        assert_eq!(reports((0..400).map(|row| turns[row / 100])), [0, 103, 207, 303]);
+    }
 }

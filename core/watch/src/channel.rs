@@ -1,5 +1,7 @@
 //! All that is learned about one channel.
 
+use core::ops::Range;
+
 use serde_tuple::{Deserialize_tuple, Serialize_tuple};
 
 use crate::baseline::Baseline;
@@ -67,11 +69,11 @@ impl Channel {
     /// Takes in a sample that comes `elapsed_ms` after the last. NaN is a gap.
     pub fn take(&mut self, reading: f32, elapsed_ms: f32, rates: &Rates) {
         self.absent_ms += elapsed_ms;
+        self.lose_levels(rates.outdated(self.absent_ms));
         if reading.is_nan() {
             return;
         }
-        let absent_ms = core::mem::take(&mut self.absent_ms);
-        self.lose_levels(rates.outdated(absent_ms));
+        self.absent_ms = 0.0;
         self.latest = match self.found {
             0 => [reading; 3],
             _ => [reading, self.latest[0], self.latest[1]],
@@ -81,7 +83,7 @@ impl Channel {
         self.present = if snap { self.despiked() } else { self.present + SMOOTHING * lead };
         if self.found < LEVEL_SAMPLES {
             self.found += 1;
-            self.restart(self.lost);
+            self.catch_up(0..self.lost);
         } else {
             self.lost = 0;
         }
@@ -94,13 +96,10 @@ impl Channel {
         }
     }
 
-    /// Takes the present reading as the level at every horizon.
-    pub fn catch_up(&mut self) {
-        self.restart(HORIZONS);
-    }
-
-    fn restart(&mut self, horizons: usize) {
-        self.baselines.iter_mut().take(horizons).for_each(|b| b.restart_at(self.present));
+    /// Takes the present reading as the level at these horizons.
+    pub fn catch_up(&mut self, horizons: Range<usize>) {
+        let baselines = self.baselines.iter_mut().take(horizons.end).skip(horizons.start);
+        baselines.for_each(|baseline| baseline.restart_at(self.present));
     }
 
     pub fn forget_spreads(&mut self) {
@@ -120,6 +119,12 @@ impl Channel {
     pub fn despiked(&self) -> f32 {
         let [a, b, c] = self.latest;
         larger(smaller(a, b), smaller(larger(a, b), c))
+    }
+
+    /// How far all of the last three readings are from a level.
+    pub fn held_distance(&self, level: f32) -> f32 {
+        let [a, b, c] = self.latest.map(|reading| (reading - level).abs());
+        smaller(smaller(a, b), c)
     }
 
     pub fn noise(&self) -> f32 {

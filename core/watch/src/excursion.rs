@@ -22,8 +22,9 @@ const WANDER: f32 = 2.0;
 const IN_SIGHT: f32 = 0.1;
 /// A spill has settled once it has stopped growing for this long. More is then another spill.
 const SETTLE: Span = Span { samples: 30, seconds: 240 };
-/// Nobody is coming for a harmless spill, so it counts as settled this long after its alarm.
-const HARMLESS_SETTLE_MS: u64 = 10 * 60_000;
+/// Nobody is coming for a harmless spill, so after this long a jump on top of it is another spill,
+/// even if it has not settled.
+const HARMLESS_GRACE_MS: u64 = 10 * 60_000;
 /// Another spill must reach about this share of the one beneath it, which is never quite steady.
 const SLACK: f32 = 0.25;
 const HARMLESS_SLACK: f32 = 0.1;
@@ -82,6 +83,11 @@ impl Excursion {
         self.settled
     }
 
+    /// Whether all that happens now is part of this spill.
+    pub(crate) fn takes_all(&self, now: Mark) -> bool {
+        !self.settled && (!self.harmless || now.ms_since(self.alarm) < HARMLESS_GRACE_MS)
+    }
+
     pub(crate) fn is_steady(&self, now: Mark) -> bool {
         self.steady.has_lasted(SETTLE, now)
     }
@@ -96,8 +102,7 @@ impl Excursion {
 
     pub(crate) fn note_growth(&mut self, growing: bool, now: Mark) {
         self.steady.note(!growing, now);
-        self.settled |= self.is_steady(now)
-            || (self.harmless && now.ms_since(self.alarm) >= HARMLESS_SETTLE_MS);
+        self.settled |= self.is_steady(now);
     }
 
     /// What this spill adds to a channel's spread at each horizon, in short spreads.
@@ -124,7 +129,7 @@ impl Excursion {
             let (origin, reading, scales) =
                 (self.origin[place], channel.despiked(), channel.scales());
             let strength = |distance| excess(distance, scales[SHORT]) / channel.threshold.spreads;
-            let own = strength((reading - origin).abs());
+            let own = strength(channel.held_distance(origin));
             whole.add(own);
             self.channel_peaks[place] = self.channel_peaks[place].max(own);
             in_sight.add(self.channel_peaks[place]);

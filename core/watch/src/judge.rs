@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::alarm::Alarm;
 use crate::channel::{Channel, Plateau};
 use crate::excursion::Excursion;
-use crate::pace::{HORIZONS, Rates};
+use crate::pace::{HORIZONS, MIDDLE, Rates, SHORT};
 use crate::sample::Mark;
 use crate::strength::Total;
 use crate::{MAX_CHANNELS, PerChannel};
@@ -88,7 +88,8 @@ impl Judge {
         let raised =
             self.alarm.weigh(totals.map(|total| tuning.sensitivity * total.strength()), now);
         self.adapt(moment, &greatest);
-        if self.is_rising(now) {
+        self.follow_rise(now);
+        if self.open.last().is_some_and(|newest| newest.takes_all(now)) {
             self.alarm = Alarm::default();
         } else if let Some((horizon, onset)) = raised {
             return self.begin(horizon, onset, moment, tell);
@@ -113,15 +114,15 @@ impl Judge {
         }
     }
 
-    /// Whether the newest spill has yet to settle. Until then, all that happens is part of it.
-    fn is_rising(&mut self, now: Mark) -> bool {
-        let Some(newest) = self.open.last_mut() else { return false };
+    /// Keeps the baselines level with the newest spill until it has settled.
+    fn follow_rise(&mut self, now: Mark) {
+        let Some(newest) = self.open.last_mut() else { return };
         let (rising, growing) = (!newest.is_settled(), self.alarm.strength() > GROWING);
+        let first = if newest.takes_all(now) { SHORT } else { MIDDLE };
         newest.note_growth(growing, now);
         if rising && (growing || newest.is_settled()) {
-            self.channels.iter_mut().for_each(Channel::catch_up);
+            self.channels.iter_mut().for_each(|channel| channel.catch_up(first..HORIZONS));
         }
-        rising
     }
 
     fn begin(
@@ -156,7 +157,7 @@ impl Judge {
             tell(Event::Ended(newest));
             self.tail_ends_ms = Some(now.clock_ms.saturating_add(now.ms_since(newest.onset())));
             for (channel, &origin) in self.channels.iter_mut().zip(newest.origin()) {
-                channel.catch_up();
+                channel.catch_up(0..HORIZONS);
                 channel.home = origin;
             }
             self.open.pop();
@@ -172,7 +173,7 @@ impl Judge {
         let oldest = self.open.remove(0);
         tell(Event::Rebaselined(&oldest));
         if self.open.is_empty() {
-            self.channels.iter_mut().for_each(Channel::catch_up);
+            self.channels.iter_mut().for_each(|channel| channel.catch_up(0..HORIZONS));
             self.alarm = Alarm::default();
             // Water that never came to rest has changed its ways, not only its level.
             if !oldest.is_steady(now) {

@@ -1,10 +1,12 @@
 //! `spillwatch replay`: says what the gateway would have said about a log.
 
 mod output;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -58,6 +60,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
+    replay(args, &mut io::stdout(), &mut io::stderr())
+}
+
+fn replay(args: Args, results: &mut dyn Write, asides: &mut dyn Write) -> anyhow::Result<()> {
     let model = args.model.as_deref().map(|path| {
         load_model(path).with_context(|| format!("cannot use the model {}", path.display()))
     });
@@ -73,7 +79,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         check_harmless(&settings, model)?;
     }
     let replay = Replay { settings, model, options: args.log.options() };
-    let mut output = Output::new(args.json, args.all);
+    let mut output = Output::new(results, asides, args.json, args.all);
     let mut unread = 0;
     for path in &args.files {
         match replay.file(path, &mut output) {
@@ -81,7 +87,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
             Err(error) if is_closed_pipe(&error) => return Ok(()),
             Err(error) if args.files.len() == 1 => return Err(error),
             Err(error) => {
-                eprintln!("{error}");
+                output.warn(error)?;
                 unread += 1;
             }
         }
@@ -97,15 +103,16 @@ struct Replay {
 }
 
 impl Replay {
-    fn file(&self, path: &Path, output: &mut Output) -> anyhow::Result<()> {
+    fn file(&self, path: &Path, output: &mut Output<'_>) -> anyhow::Result<()> {
         let file = path.display().to_string();
         let mut reader = Reader::open(path, &self.options)?;
         let channels = reader.channels().to_vec();
         self.check(&file, &channels)?;
-        let namer = self.model.clone().and_then(|model| {
-            let fitted = Namer::fit(model, &channels);
-            fitted.inspect_err(|misfit| eprintln!("{file}: {misfit}. Spills get no names.")).ok()
-        });
+        let fitted = self.model.clone().map(|model| Namer::fit(model, &channels)).transpose();
+        if let Err(misfit) = &fitted {
+            output.warn(format_args!("{file}: {misfit}. Spills get no names."))?;
+        }
+        let namer = fitted.ok().flatten();
         let simulated = namer.as_ref().is_some_and(|namer| namer.model().simulated());
         let mut nodes = BTreeMap::new();
         let mut rows = 0;
@@ -154,7 +161,7 @@ struct Node {
 }
 
 impl Node {
-    fn observe(&mut self, row: &Row<'_>, output: &mut Output) -> io::Result<()> {
+    fn observe(&mut self, row: &Row<'_>, output: &mut Output<'_>) -> io::Result<()> {
         let Row { number, clock_ms, readings, maintenance, .. } = *row;
         let mut findings = Vec::new();
         self.source.advance(row);
@@ -176,12 +183,12 @@ impl Node {
         }
     }
 
-    fn finish(&mut self, output: &mut Output) -> io::Result<()> {
+    fn finish(&mut self, output: &mut Output<'_>) -> io::Result<()> {
         self.closed.extend(self.detector.open_incidents());
         self.print_closed(output)
     }
 
-    fn print_closed(&mut self, output: &mut Output) -> io::Result<()> {
+    fn print_closed(&mut self, output: &mut Output<'_>) -> io::Result<()> {
         self.closed.sort_by_key(|incident| incident.number);
         self.closed.drain(..).try_for_each(|incident| output.incident(&self.source, &incident))
     }

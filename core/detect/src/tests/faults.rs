@@ -116,3 +116,17 @@ fn a_sensor_that_flaps_two_hundred_times_is_a_handful_of_incidents() {
     assert!((1..=5).contains(&incidents.len()), "{incidents:#?}");
     assert!(incidents.iter().all(|incident| incident.cause == ProbeFault(Fault::Dead)));
 }
+
+#[test]
+fn a_channel_that_comes_back_at_another_level_during_a_spill_does_not_hold_it_open() {
+    let mut rig = Rig::warm();
+    rig.play(HOUR, |_, readings| readings[1] = f32::NAN);
+    rig.play(10 * MINUTE, |_, readings| {
+        add(readings, SALT, 1.0);
+        readings[1] = f32::NAN;
+    });
+    let after = rig.hold(10 * MINUTE, [0.0, 9000.0, 0.0, 0.0]);
+    let [_, spill] = rig.expect([ProbeFault(Fault::Dead), Spill]);
+    assert_eq!(spill.channels, ["a", "c"]);
+    assert_ends_in(&spill, after);
+}

@@ -4,6 +4,7 @@ mod faults;
 mod fouling;
 mod gaps;
 mod limits;
+mod names;
 mod quiet;
 mod resume;
 mod rig;

@@ -5,6 +5,7 @@ use std::time::Duration;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
+use super::names::namer;
 use super::rig::*;
 use crate::{Detector, Limit, Sample, Settings};
 
@@ -43,10 +44,11 @@ fn scenes() -> impl Strategy<Value = Vec<(Scene, u64)>> {
 fn act(period: u64, scenes: &[(Scene, u64)], restart_every: u64) -> Rig {
     let settings = Settings {
         rebaseline_after: Duration::from_millis(150 * period),
+        harmless: vec!["road_salt".into()],
         limits: vec![Limit { channel: "a".into(), below: Some(800.0), above: Some(1500.0) }],
         ..Settings::default()
     };
-    let mut rig = Rig::with(period, settings, None);
+    let mut rig = Rig::with(period, settings, Some(namer()));
     for &(scene, samples) in [(Scene::Water, 60)].iter().chain(scenes) {
         rig.maintenance = matches!(scene, Scene::Maintenance);
         for done in 0..samples {
@@ -98,7 +100,7 @@ proptest! {
         let caught = |i: &crate::Incident| i.cause == crate::Cause::Spill && spill.contains(&i.alarm.row);
         prop_assert!(incidents.iter().any(caught), "{incidents:#?}");
         for incident in incidents {
-            let marks = [Some(incident.onset), Some(incident.alarm), incident.end];
+            let marks = [Some(incident.onset), Some(incident.alarm), incident.named, incident.end];
             prop_assert!(marks.iter().flatten().is_sorted_by_key(|mark| mark.row));
             prop_assert!(incident.peak_strength.is_finite());
         }

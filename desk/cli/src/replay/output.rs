@@ -1,5 +1,6 @@
 //! What `replay` prints: JSON Lines, or a table for each file.
 
+use std::fmt::Display;
 use std::io::{self, Write};
 
 use jiff::{SignedDuration, Timestamp};
@@ -128,7 +129,9 @@ impl<'a> IncidentLine<'a> {
     }
 }
 
-pub struct Output {
+pub struct Output<'a> {
+    results: &'a mut dyn Write,
+    asides: &'a mut dyn Write,
     json: bool,
     all: bool,
     /// Whether the present file's table has its heading yet.
@@ -136,9 +139,18 @@ pub struct Output {
     spills: u64,
 }
 
-impl Output {
-    pub fn new(json: bool, all: bool) -> Self {
-        Output { json, all, headed: false, spills: 0 }
+impl<'a> Output<'a> {
+    pub fn new(
+        results: &'a mut dyn Write,
+        asides: &'a mut dyn Write,
+        json: bool,
+        all: bool,
+    ) -> Self {
+        Output { results, asides, json, all, headed: false, spills: 0 }
+    }
+
+    pub fn warn(&mut self, text: impl Display) -> io::Result<()> {
+        writeln!(self.asides, "{text}")
     }
 
     pub fn incident(&mut self, source: &Source, incident: &Incident) -> io::Result<()> {
@@ -148,7 +160,7 @@ impl Output {
         if incident.cause == Cause::Spill {
             self.spills += 1;
         } else if !self.all {
-            return aside(source, &format!("rows {} to {end}: {what}", line.onset_row));
+            return self.aside(source, &format!("rows {} to {end}: {what}", line.onset_row));
         }
         let strength = line.fault.map_or(format!("{:.1}", line.peak_strength), |_| String::new());
         let cells = [line.onset_row.to_string(), line.alarm_row.to_string(), end, strength];
@@ -158,7 +170,7 @@ impl Output {
     pub fn notice(&mut self, source: &Source, notice: &Notice) -> io::Result<()> {
         let (row, time, text) = (notice.at.row, source.time(notice.at), notice.to_string());
         if !self.all {
-            return aside(source, &format!("row {row}: {text}"));
+            return self.aside(source, &format!("row {row}: {text}"));
         }
         let line = NoticeLine { source, kind: "notice", row, time, code: notice.code(), text };
         let cells = [row.to_string(), String::new(), String::new(), String::new()];
@@ -166,12 +178,13 @@ impl Output {
     }
 
     pub fn end_file(&mut self, file: &str, rows: u64) -> io::Result<()> {
-        let spills = std::mem::replace(self, Output::new(self.json, self.all)).spills;
+        self.headed = false;
+        let spills = std::mem::take(&mut self.spills);
         if self.json {
             return Ok(());
         }
         let noun = if spills == 1 { "spill" } else { "spills" };
-        writeln!(io::stdout(), "{file}: {spills} {noun} in {rows} rows")
+        writeln!(self.results, "{file}: {spills} {noun} in {rows} rows")
     }
 
     fn print(
@@ -182,7 +195,7 @@ impl Output {
         [onset, alarm, end, strength]: [String; 4],
         what: &str,
     ) -> io::Result<()> {
-        let mut out = io::stdout().lock();
+        let out = &mut self.results;
         if self.json {
             return writeln!(out, "{}", serde_json::to_string(line)?);
         }
@@ -193,10 +206,10 @@ impl Output {
         }
         writeln!(out, "{time}{onset:>8} {alarm:>8} {end:>8} {strength:>9}  {}", about(source, what))
     }
-}
 
-fn aside(source: &Source, text: &str) -> io::Result<()> {
-    writeln!(io::stderr(), "{}: {}", source.file, about(source, text))
+    fn aside(&mut self, source: &Source, text: &str) -> io::Result<()> {
+        self.warn(format_args!("{}: {}", source.file, about(source, text)))
+    }
 }
 
 /// Text from a file must not steer the terminal.
