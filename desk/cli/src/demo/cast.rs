@@ -74,7 +74,7 @@ impl Cast {
             let source = Playback::of_relative_runs(
                 &water.path,
                 row as usize,
-                &[run.path.clone()],
+                std::slice::from_ref(&run.path),
                 &plan.log,
             )?;
             Ok(Spill { substance: run.label.clone(), row: row.into(), source: Box::new(source) })
