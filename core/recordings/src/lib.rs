@@ -17,6 +17,7 @@ mod options;
 mod parser;
 mod reader;
 mod records;
+mod splice;
 mod stamp;
 mod survey;
 mod table;
@@ -29,6 +30,7 @@ pub use layout::Ignored;
 pub use names::Reason;
 pub use options::{DateOrder, Decimal, Options, parse_utc_offset};
 pub use reader::{Reader, Row};
+pub use splice::Splice;
 pub use tail::{Bookmark, Tail};
 pub use writer::{Entry, Flags, Writer};
 

@@ -9,7 +9,7 @@ pub mod site;
 
 pub use campaign::write_campaign;
 pub use error::Error;
-pub use playback::Playback;
+pub use playback::{Playback, resting_level};
 pub use probe::{Dose, Probe, SUBSTANCES, Substance};
 pub use pty::PtyNode;
 

@@ -10,6 +10,7 @@ use spillwatch_recordings::{Options, Reader};
 use spillwatch_wire::{Channel, Channels, GAP};
 
 use crate::{Error, Source};
+pub use splice::resting_level;
 use survey::Survey;
 
 pub struct Playback {
