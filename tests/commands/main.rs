@@ -3,6 +3,7 @@
 #![cfg(test)]
 
 mod demo;
+mod evaluating;
 mod nodes;
 mod starting;
 #[path = "../support.rs"]

@@ -1,9 +1,13 @@
 //! The spillwatch command.
 
 mod demo;
+mod evaluate;
 mod inspect;
 mod log_options;
+mod progress;
 mod replay;
+mod report;
+mod run_options;
 mod signals;
 mod simulate;
 mod train;
@@ -21,6 +25,8 @@ enum Command {
     Demo(demo::Args),
     /// Make a model from labelled runs
     Train(train::Args),
+    /// Cross-validate on labelled runs: how well would spills be found and named?
+    Evaluate(evaluate::Args),
     /// Say what the gateway would have said about some logs
     Replay(replay::Args),
     /// Show how a log is read: rows, channels and times
@@ -39,6 +45,7 @@ pub fn main() -> ExitCode {
     spillwatch_daemon::exit_code(match Command::parse() {
         Command::Demo(args) => demo::run(&args),
         Command::Train(args) => train::run(args),
+        Command::Evaluate(args) => evaluate::run(args),
         Command::Replay(args) => replay::run(args),
         Command::Inspect(args) => inspect::run(args),
         Command::Simulate(args) => simulate::run(args),

@@ -19,6 +19,8 @@ use spillwatch_detect::{
 use spillwatch_recordings::{Options, Reader, Row};
 
 use crate::log_options::LogOptions;
+use crate::progress;
+use crate::report::{self, Trace};
 use output::{Output, Source};
 
 #[derive(clap::Args)]
@@ -55,6 +57,10 @@ pub struct Args {
     #[arg(long)]
     json: bool,
 
+    /// Also plot the channels, baselines and incidents in one self-contained web page
+    #[arg(long, value_name = "FILE.html", value_parser = report::parse_path)]
+    report: Option<PathBuf>,
+
     #[command(flatten)]
     log: LogOptions,
 }
@@ -78,20 +84,30 @@ fn replay(args: Args, results: &mut dyn Write, asides: &mut dyn Write) -> anyhow
     if let Some(model) = &model {
         check_harmless(&settings, model)?;
     }
-    let replay = Replay { settings, model, options: args.log.options() };
-    let mut output = Output::new(results, asides, args.json, args.all);
-    let mut unread = 0;
+    let (progress, traced) = (progress::Rows::new(), args.report.is_some());
+    let replay = Replay { settings, model, options: args.log.options(), traced, progress };
+    let (mut results, mut asides) =
+        (replay.progress.beside(results), replay.progress.beside(asides));
+    let mut output = Output::new(&mut results, &mut asides, args.json, args.all);
+    let (mut traces, mut failures) = (Vec::new(), Vec::new());
     for path in &args.files {
         match replay.file(path, &mut output) {
-            Ok(()) => {}
-            Err(error) if is_closed_pipe(&error) => return Ok(()),
+            Ok(of_file) => traces.extend(of_file),
+            Err(error) if is_closed_pipe(&error) => {
+                ensure!(!traced, "the output was closed early, so the report is not written");
+                return Ok(());
+            }
             Err(error) if args.files.len() == 1 => return Err(error),
             Err(error) => {
-                output.warn(error)?;
-                unread += 1;
+                output.warn(&error)?;
+                failures.push(error.to_string());
             }
         }
     }
+    if let Some(path) = &args.report {
+        report::save(report::replay(&traces, &failures), path)?;
+    }
+    let unread = failures.len();
     ensure!(unread == 0, "{unread} of {} files could not be replayed", args.files.len());
     Ok(())
 }
@@ -100,10 +116,13 @@ struct Replay {
     settings: Settings,
     model: Option<Arc<Model>>,
     options: Options,
+    /// Whether there is a report to keep traces for.
+    traced: bool,
+    progress: progress::Rows,
 }
 
 impl Replay {
-    fn file(&self, path: &Path, output: &mut Output<'_>) -> anyhow::Result<()> {
+    fn file(&self, path: &Path, output: &mut Output<'_>) -> anyhow::Result<Vec<Trace>> {
         let file = path.display().to_string();
         let mut reader = Reader::open(path, &self.options)?;
         let channels = reader.channels().to_vec();
@@ -124,15 +143,19 @@ impl Replay {
                     detector: Detector::new(&channels, &self.settings, namer.clone()),
                     source: Source::new(&file, row.node, simulated),
                     closed: Vec::new(),
+                    trace: self.traced.then(|| Trace::new(&file, &row, &channels, simulated)),
                 }),
             };
             node.observe(&row, output)?;
             rows += 1;
+            self.progress.reach(rows, &file);
         }
         for node in nodes.values_mut() {
             node.finish(output)?;
         }
-        Ok(output.end_file(&file, rows)?)
+        output.end_file(&file, rows)?;
+        let finish = |node: Node| Some(node.trace?.finish(node.detector.open_incidents()));
+        Ok(nodes.into_values().filter_map(finish).collect())
     }
 
     fn check(&self, file: &str, channels: &[String]) -> anyhow::Result<()> {
@@ -158,6 +181,7 @@ struct Node {
     source: Source,
     /// Spills that closed on top of one still open, held back to be printed in order.
     closed: Vec<Incident>,
+    trace: Option<Trace>,
 }
 
 impl Node {
@@ -167,6 +191,9 @@ impl Node {
         self.source.advance(row);
         self.detector
             .observe(Sample { row: number, clock_ms, readings, maintenance }, &mut findings);
+        if let Some(trace) = &mut self.trace {
+            trace.observe(row, self.detector.baseline(), &findings);
+        }
         for finding in findings {
             match finding {
                 Finding::Incident(Phase::Closed, spill) if spill.cause == Cause::Spill => {

@@ -6,27 +6,19 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use serde_json::json;
-use spillwatch_learn::{Plan, Trained, load_runs, train};
+use spillwatch_learn::{Trained, train};
 
-use crate::log_options::LogOptions;
+use crate::progress;
+use crate::run_options::RunOptions;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Logs, or folders of logs; the label is in a column, the file's name or the folder's name
-    #[arg(required = true, value_name = "PATH")]
-    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    runs: RunOptions,
 
     /// The model file to write
     #[arg(long, value_name = "MODEL")]
     out: PathBuf,
-
-    /// The baseline is already subtracted: the runs start at zero
-    #[arg(long)]
-    relative: bool,
-
-    /// The label of plain water, which is not learned as a substance
-    #[arg(long, value_name = "LABEL")]
-    background: Option<String>,
 
     /// How to name spills
     #[arg(long, value_enum, default_value_t = Method::Neighbours)]
@@ -35,9 +27,6 @@ pub struct Args {
     /// Print what was learned as one line of JSON
     #[arg(long)]
     json: bool,
-
-    #[command(flatten)]
-    log: LogOptions,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -47,11 +36,9 @@ enum Method {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let plan =
-        Plan { relative: args.relative, background: args.background, log: args.log.options() };
-    let runs = load_runs(&args.paths, &plan)?;
+    let runs = progress::during("Reading runs", || args.runs.load())?;
     let trained = match args.method {
-        Method::Neighbours => train(&runs)?,
+        Method::Neighbours => progress::during("Training", || train(&runs))?,
     };
     for warning in &trained.warnings {
         eprintln!("warning: {warning}");

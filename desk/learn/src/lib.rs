@@ -4,6 +4,7 @@
 //! order that depends on their contents alone. [`train`] makes a model of them, or of any subset.
 
 mod error;
+pub mod evaluate;
 mod load;
 mod ruler;
 mod runs;

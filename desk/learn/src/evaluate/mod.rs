@@ -1,0 +1,135 @@
+//! Cross-validation by whole runs or whole probes, through the detector that the gateway runs.
+//!
+//! `folds` says what is held out, `trial` what the detector makes of it, and `metrics` adds that
+//! up. None of them knows how a model names a spill.
+
+mod caveat;
+mod folds;
+mod metrics;
+mod origin;
+mod stream;
+#[cfg(test)]
+mod tests;
+mod trial;
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use rayon::prelude::*;
+use spillwatch_recordings::Options;
+
+pub use caveat::Caveat;
+pub use folds::Split;
+pub use metrics::{Delays, Figures, Pair, Scores, Share};
+pub use stream::Setting;
+pub use trial::{Answer, Delay, Trial};
+
+use crate::{Run, Runs, train};
+use folds::{Fold, Folds};
+use origin::Origin;
+use stream::Stage;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Learn(#[from] crate::Error),
+    #[error("{}: the file changed while it was being read", .0.display())]
+    Changed(PathBuf),
+    #[error("no substance has two runs, so none can be held out; record at least three of each")]
+    TooFewRuns,
+    #[error(
+        "every run is from the one probe {0:?}, so none can be held out; a run's probe is its \
+         `node` column, or else its folder"
+    )]
+    OneProbe(String),
+    #[error(
+        "no substance was dosed on two probes, so none can be named on a probe that is held out; \
+         a run's probe is its `node` column, or else its folder"
+    )]
+    NoSharedSubstance,
+}
+
+#[derive(Clone, Debug)]
+pub struct Protocol {
+    pub split: Split,
+    /// How the runs were read.
+    pub log: Options,
+    /// The level for a channel whose baseline was removed, from its name and how far it moves.
+    /// It matters, since the detector overlooks what is tiny beside the level.
+    pub resting_level: fn(&str, f32) -> f32,
+}
+
+/// What was done, and what came of it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Evaluation {
+    pub split: Split,
+    pub folds: usize,
+    /// The substances were left out of training in so many groups.
+    pub groups: usize,
+    pub probes: usize,
+    pub simulated: bool,
+    /// Some runs had no baseline, so their levels are assumed.
+    pub relative: bool,
+    /// Each run once, held out of a model of the other runs.
+    pub held_out: Vec<Trial>,
+    /// Each run again, held out with all others of its substance.
+    pub unseen: Vec<Trial>,
+    /// The background runs, each played once as it was recorded.
+    pub water: Water,
+    pub caveats: Vec<Caveat>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Water {
+    pub runs: usize,
+    pub seconds: f64,
+    pub false_incidents: usize,
+}
+
+/// A run, and what its log says of it besides.
+struct Case {
+    run: Arc<Run>,
+    origin: Origin,
+}
+
+/// `progress` is told how many models of how many are done. The result does not depend on the
+/// number of threads.
+pub fn evaluate(
+    runs: &Runs,
+    protocol: &Protocol,
+    progress: impl Fn(u64, u64) + Sync,
+) -> Result<Evaluation, Error> {
+    let split = protocol.split;
+    let cases = origin::trace(runs, &protocol.log)?;
+    let (waters, doses): (Vec<&Case>, Vec<&Case>) = cases.iter().partition(|c| c.run.background);
+    let warnings = train(runs)?.warnings;
+    let folds = Folds::new(&doses, &waters, split)?;
+    let stage = Stage::new(runs, protocol.resting_level);
+
+    let (done, total) = (AtomicU64::new(0), (folds.known.len() + folds.unseen.len()) as u64);
+    progress(0, total);
+    let try_all = |folds: &[Fold<'_>]| -> Result<Vec<Trial>, Error> {
+        let try_fold = |fold: &Fold<'_>| {
+            let trials = trial::try_fold(fold, &runs.channels, &stage);
+            progress(done.fetch_add(1, Ordering::Relaxed) + 1, total);
+            trials
+        };
+        let trials: Vec<_> = folds.par_iter().map(try_fold).collect();
+        Ok(trials.into_iter().collect::<Result<Vec<_>, _>>()?.concat())
+    };
+    let (held_out, unseen) = (try_all(&folds.known)?, try_all(&folds.unseen)?);
+    Ok(Evaluation {
+        split,
+        folds: folds.known.len(),
+        groups: folds.groups,
+        probes: doses.iter().map(|dose| &dose.origin.probe).collect::<BTreeSet<_>>().len(),
+        simulated: runs.runs.iter().any(|run| run.simulated),
+        relative: runs.runs.iter().any(|run| run.is_relative()),
+        water: trial::try_water(&waters, &runs.channels, &stage),
+        caveats: Caveat::all(warnings, &held_out, &unseen),
+        held_out,
+        unseen,
+    })
+}
