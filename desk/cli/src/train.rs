@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use serde_json::json;
-use spillwatch_learn::{Trained, train};
+use spillwatch_learn::{Learned, Trained, train};
 
 use crate::progress;
 use crate::run_options::RunOptions;
@@ -45,7 +45,8 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     }
     save(&trained.model.to_bytes(), &args.out)
         .with_context(|| format!("cannot write {}", args.out.display()))?;
-    match print(&trained, &args.out, args.json) {
+    let print = if args.json { print_json } else { print_table };
+    match print(&mut io::stdout().lock(), &trained, &args.out) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         printed => Ok(printed?),
     }
@@ -62,15 +63,33 @@ fn save(bytes: &[u8], path: &Path) -> io::Result<()> {
     File::open(folder)?.sync_all()
 }
 
-fn print(trained: &Trained, path: &Path, json: bool) -> io::Result<()> {
-    let mut out = io::stdout().lock();
-    if json {
-        let substances: Vec<_> = trained.model.substances().collect();
-        return writeln!(out, "{}", json!({ "id": trained.model.id(), "substances": substances }));
+fn print_json(out: &mut impl Write, trained: &Trained, path: &Path) -> io::Result<()> {
+    let substance = |Learned { substance, runs, named, misnamed, nearest }: &Learned| json!({ "substance": substance, "runs": runs, "named": named, "misnamed": misnamed, "nearest": nearest });
+    let summary = json!({
+        "file": path.to_string_lossy(),
+        "model": trained.model.id(),
+        "simulated": trained.model.simulated(),
+        "channels": trained.model.channels(),
+        "substances": trained.substances.iter().map(substance).collect::<Vec<_>>(),
+        "warnings": trained.warnings.iter().map(ToString::to_string).collect::<Vec<_>>(),
+    });
+    writeln!(out, "{summary}")
+}
+
+fn print_table(out: &mut impl Write, trained: &Trained, path: &Path) -> io::Result<()> {
+    let Trained { model, substances, .. } = trained;
+    let origin = if model.simulated() { ", trained on simulated samples," } else { "" };
+    writeln!(out, "Wrote model {}{origin} to {}", model.id(), path.display())?;
+    writeln!(out, "Channels: {}\n", model.channels().join(", "))?;
+    let width =
+        model.substances().map(|name| name.chars().count()).fold("Substance".len(), usize::max);
+    writeln!(out, "{:width$}  Runs  Named  Misnamed  Most like", "Substance")?;
+    for Learned { substance, runs, named, misnamed, nearest } in substances {
+        let nearest = nearest.as_deref().unwrap_or("-");
+        writeln!(out, "{substance:width$}  {runs:4}  {named:5}  {misnamed:8}  {nearest}")?;
     }
-    writeln!(out, "Wrote model {} to {}", trained.model.id(), path.display())?;
-    trained
-        .substances
-        .iter()
-        .try_for_each(|learned| writeln!(out, "{}: {} runs", learned.substance, learned.runs))
+    writeln!(
+        out,
+        "\nEach run was tried against the others. `spillwatch evaluate` is the stricter test."
+    )
 }

@@ -47,7 +47,7 @@ pub enum Error {
     NotRelative(PathBuf),
     #[error(
         "{}: no steady warm-up before the dose; record some plain water first, or pass --relative \
-         if the baseline is already subtracted",
+         if the baseline is already subtracted, or --background if this is plain water",
         .0.display()
     )]
     NoWarmUp(PathBuf),

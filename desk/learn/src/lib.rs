@@ -9,6 +9,8 @@ mod load;
 mod ruler;
 mod runs;
 mod series;
+#[cfg(test)]
+mod tests;
 mod train;
 mod warning;
 

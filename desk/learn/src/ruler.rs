@@ -1,7 +1,7 @@
 //! Measures of movement that do not depend on the channels' units.
 
 use crate::Series;
-use crate::series::mean;
+use crate::series::{mean, median};
 
 /// A channel has moved when it is this many standard deviations of its noise from where it was.
 const CLEAR: f32 = 10.0;
@@ -21,7 +21,9 @@ impl Ruler {
     pub fn new(channels: usize, reaches: &[Vec<f32>], noises: &[&[f32]]) -> Ruler {
         let of_channel = |channel: usize| {
             let response = mean(reaches.iter().map(|reach| reach[channel]));
-            let noise = mean(noises.iter().map(|noise| noise[channel])).max(LEAST_NOISE * response);
+            let noise =
+                median(noises.iter().map(|noise| noise[channel]).filter(|&noise| noise > 0.0))
+                    .max(LEAST_NOISE * response);
             if noise > 0.0 {
                 (response.max(LEAST_RESPONSE * noise), noise)
             } else {

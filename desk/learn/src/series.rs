@@ -80,6 +80,9 @@ impl Series {
 
     /// Each row replaced by the median of itself and its two neighbours.
     pub(crate) fn without_spikes(&self) -> Series {
+        if self.len() < 3 {
+            return self.clone();
+        }
         let mut smooth = Series::new(self.width);
         for row in 0..self.len() {
             let middle = row.clamp(1, self.len() - 2);
@@ -119,11 +122,16 @@ impl Series {
     }
 }
 
+/// The value that has this share of the values below it.
+pub(crate) fn quantile(values: impl Iterator<Item = f32>, share: f32) -> Option<f32> {
+    let mut values: Vec<f32> = values.collect();
+    let place = ((share * values.len() as f32) as usize).min(values.len().checked_sub(1)?);
+    Some(*values.select_nth_unstable_by(place, f32::total_cmp).1)
+}
+
 /// The upper median, or zero of nothing.
 pub(crate) fn median(values: impl Iterator<Item = f32>) -> f32 {
-    let mut values: Vec<f32> = values.collect();
-    let middle = values.len() / 2;
-    if values.is_empty() { 0.0 } else { *values.select_nth_unstable_by(middle, f32::total_cmp).1 }
+    quantile(values, 0.5).unwrap_or(0.0)
 }
 
 pub(crate) fn mean(values: impl Iterator<Item = f32>) -> f32 {

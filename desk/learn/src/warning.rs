@@ -3,6 +3,8 @@
 use std::fmt;
 use std::path::PathBuf;
 
+use crate::Learned;
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Warning {
     Duplicate { copy: PathBuf, original: PathBuf },
@@ -13,6 +15,7 @@ pub enum Warning {
     TakenAsBackground(String),
     Faint(String),
     FewRuns { substance: String, runs: usize },
+    HardToName(Learned),
 }
 
 impl fmt::Display for Warning {
@@ -43,6 +46,13 @@ impl fmt::Display for Warning {
                 f,
                 "too few runs of {substance} ({runs}) to tell how much it varies; record at least three"
             ),
+            Self::HardToName(Learned { substance, runs, named, nearest, .. }) => {
+                write!(f, "only {named} of {runs} held-out runs of {substance} are named right; ")?;
+                match nearest {
+                    Some(other) => write!(f, "check their labels, and whether these channels can tell it from {other}"),
+                    None => f.write_str("check their labels"),
+                }
+            }
         }
     }
 }

@@ -1,9 +1,13 @@
 //! The model file: a fixed header, then the model's parts as CBOR.
 
+use crc::{CRC_32_ISO_HDLC, Crc};
+use serde::Serialize;
+
 use super::{Model, ModelParts};
 
 const MAGIC: &[u8; 8] = b"SPWMODEL";
 const VERSION: u32 = 1;
+const CRC: Crc<u32> = Crc::<u32>::new(&CRC_32_ISO_HDLC);
 
 /// Why some bytes are not a usable model.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -26,7 +30,7 @@ pub enum ModelError {
 
 impl Model {
     /// The largest model file. Read one byte more than this, and `from_bytes` refuses the rest.
-    pub const MAX_BYTES: usize = 2 << 20;
+    pub const MAX_BYTES: usize = 1 << 20;
 
     pub fn from_bytes(bytes: &[u8]) -> Result<Model, ModelError> {
         let rest = bytes.strip_prefix(MAGIC).ok_or(ModelError::NotAModel)?;
@@ -37,8 +41,8 @@ impl Model {
         if bytes.len() > Model::MAX_BYTES {
             return Err(ModelError::TooLarge);
         }
-        let (stated, body) = take_u32(rest)?;
-        if version != VERSION || stated != checksum(body) {
+        let (checksum, body) = take_u32(rest)?;
+        if version != VERSION || checksum != CRC.checksum(body) {
             return Err(ModelError::Damaged);
         }
         let parts: ModelParts = ciborium::from_reader(body).map_err(|error| match error {
@@ -46,24 +50,22 @@ impl Model {
             _ => ModelError::Unreadable("its body is not well-formed CBOR".into()),
         })?;
         parts.check().map_err(ModelError::Inconsistent)?;
-        Ok(Model { parts, checksum: stated })
+        Ok(Model { parts, checksum })
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
-        let body = encode(&self.parts);
-        [MAGIC.as_slice(), &VERSION.to_le_bytes(), &checksum(&body).to_le_bytes(), &body].concat()
+        encode(&self.parts)
     }
 }
 
-pub(super) fn encode(parts: &ModelParts) -> Vec<u8> {
+pub(super) fn encode(parts: &impl Serialize) -> Vec<u8> {
     let mut body = Vec::new();
     ciborium::into_writer(parts, &mut body).expect("plain arrays always encode into memory");
-    body
+    seal(&body)
 }
 
-pub(super) fn checksum(body: &[u8]) -> u32 {
-    const CRC: crc::Crc<u32> = crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC);
-    CRC.checksum(body)
+pub(super) fn seal(body: &[u8]) -> Vec<u8> {
+    [MAGIC.as_slice(), &VERSION.to_le_bytes(), &CRC.checksum(body).to_le_bytes(), body].concat()
 }
 
 fn take_u32(bytes: &[u8]) -> Result<(u32, &[u8]), ModelError> {

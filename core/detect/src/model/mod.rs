@@ -2,6 +2,8 @@
 
 mod file;
 mod neighbours;
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashSet;
 
@@ -9,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use spillwatch_watch::MAX_CHANNELS;
 
 pub use file::ModelError;
-pub use neighbours::{Neighbours, References};
+pub use neighbours::{Neighbours, RUNG, RUNGS, References, whiten};
 
 /// A model that has passed every check, so nothing that uses it can index out of range.
 #[derive(Clone, Debug, PartialEq)]
@@ -49,11 +51,9 @@ impl Model {
     /// The most substances that one model can name.
     pub const MAX_SUBSTANCES: usize = 64;
 
-    /// Checks that the parts agree with each other.
+    /// Checks the parts just as it would a file, so every model can be written and read back.
     pub fn new(parts: ModelParts) -> Result<Model, ModelError> {
-        parts.check().map_err(ModelError::Inconsistent)?;
-        let checksum = file::checksum(&file::encode(&parts));
-        Ok(Model { parts, checksum })
+        Model::from_bytes(&file::encode(&parts))
     }
 
     /// Eight hexadecimal digits that tell this model from any other.

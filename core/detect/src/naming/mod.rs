@@ -1,10 +1,28 @@
-//! Names a spill by adding up, sample by sample, how far it lies from each known substance.
+//! Names a spill. [`Trace`] reduces it to steps, [`Tally`] sets them against each known substance,
+//! and [`Odds`] says what that comes to.
+
+mod odds;
+mod tally;
+mod trace;
 
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+pub use odds::Odds;
+pub use tally::Tally;
+pub use trace::{Step, Trace};
+
 use crate::model::{Method, Model};
+
+/// There is no verdict on fewer steps than this.
+const LEAST_STEPS: u32 = 3;
+/// While a spill is still rising, the first verdict waits for a name that is this sure, or else
+/// for this many steps. Early steps are noisy, and would often say "unknown" only to take it back.
+const FIRST_CONFIDENCE: f32 = 0.8;
+const FIRST_STEPS: u32 = 24;
+/// No name is given to a spill if less than this share of its rise was seen on all channels.
+const LEAST_SEEN: f32 = 0.5;
 
 /// A model fitted to one node's channels.
 #[derive(Clone, Debug)]
@@ -29,17 +47,21 @@ pub struct Verdict {
     pub substance: Option<String>,
     /// Roughly the probability that the verdict is right.
     pub confidence: f32,
-    /// The nearest other substance.
+    /// The nearest known substance that was not named.
     pub runner_up: Option<String>,
 }
 
-/// What the samples of one spill have shown so far.
+/// What the samples of one spill have shown so far. It starts again if the model changes.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Evidence {
+pub struct Evidence(Option<Gathered>);
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+struct Gathered {
+    /// The model's checksum.
     model: u32,
-    peak: f32,
-    count: f32,
-    sums: Vec<f32>,
+    trace: Trace,
+    tally: Tally,
+    verdict: Option<Verdict>,
 }
 
 impl Namer {
@@ -74,38 +96,44 @@ impl Namer {
         baseline: &[f32],
         noise: &[f32],
     ) -> Option<Verdict> {
-        let parts = self.model.parts();
-        let Method::Neighbours(arrays) = &parts.method;
-        if evidence.model != self.model.checksum() || evidence.sums.len() != parts.substances.len()
-        {
-            let sums = vec![0.0; parts.substances.len()];
-            *evidence = Evidence { model: self.model.checksum(), sums, ..Evidence::default() };
+        let model = self.model.checksum();
+        evidence.0.take_if(|gathered| gathered.model != model);
+        let Gathered { trace, tally, verdict, .. } =
+            evidence.0.get_or_insert_with(|| Gathered { model, ..Gathered::default() });
+        let Method::Neighbours(arrays) = &self.model.parts().method;
+        let channels =
+            self.columns.iter().map(|&column| (readings[column] - baseline[column], noise[column]));
+        let step = trace.follow(channels, &arrays.scales);
+        if let Some(step) = &step {
+            tally.add(step, &arrays.whitening, arrays.references.iter());
         }
-        let scaled = || self.columns.iter().zip(&arrays.scales);
-        let mut direction: Vec<f32> =
-            scaled().map(|(&c, scale)| (readings[c] - baseline[c]) / scale).collect();
-        let size = direction.iter().map(|d| d * d).sum::<f32>().sqrt();
-        let blur = scaled().map(|(&c, scale)| (noise[c] / scale).powi(2)).sum::<f32>().sqrt();
-        if size.is_finite() && size > 10.0 * blur && size > 1.03 * evidence.peak {
-            direction.iter_mut().for_each(|d| *d /= size);
-            evidence.peak = size;
-            evidence.count += 1.0;
-            for (sum, references) in evidence.sums.iter_mut().zip(&arrays.references) {
-                *sum += references.log_distance(&direction) - references.limit;
+        if tally.steps() >= LEAST_STEPS && (step.is_some() || verdict.is_none()) {
+            let odds = Odds::new(&tally.distances(), &arrays.limits, tally.steps())?;
+            let sure = odds.substance().is_some() && odds.confidence() >= FIRST_CONFIDENCE;
+            if verdict.is_some() || sure || trace.has_stopped() || tally.steps() >= FIRST_STEPS {
+                *verdict = Some(self.verdict(&odds));
             }
         }
-        if evidence.count < 3.0 {
-            return None;
-        }
-        let mut ranking: Vec<_> = evidence.sums.iter().zip(&parts.substances).collect();
-        ranking.sort_by(|a, b| a.0.total_cmp(b.0));
-        let excess = ranking[0].0 / evidence.count;
-        let mut names = ranking.into_iter().map(|(_, name)| name.clone());
-        let substance = if excess < 0.0 { names.next() } else { None };
-        Some(Verdict {
-            substance,
-            confidence: 1.0 / (1.0 + (-6.0 * excess.abs()).exp()),
-            runner_up: names.next(),
-        })
+        discount(verdict.clone(), trace.seen())
     }
+
+    fn verdict(&self, odds: &Odds) -> Verdict {
+        let name = |place: usize| self.model.parts().substances[place].clone();
+        let substance = odds.substance();
+        let runner_up = if substance.is_some() { odds.second } else { Some(odds.nearest) };
+        Verdict {
+            substance: substance.map(name),
+            confidence: odds.confidence(),
+            runner_up: runner_up.map(name),
+        }
+    }
+}
+
+/// Allows for the part of the rise that a gap or a faulty channel has hidden.
+fn discount(verdict: Option<Verdict>, seen: f32) -> Option<Verdict> {
+    if seen >= LEAST_SEEN {
+        return verdict.map(|verdict| Verdict { confidence: seen * verdict.confidence, ..verdict });
+    }
+    let runner_up = verdict.and_then(|verdict| verdict.substance.or(verdict.runner_up));
+    Some(Verdict { substance: None, confidence: 0.0, runner_up })
 }

@@ -15,6 +15,11 @@ pub fn key(label: &str) -> String {
     words.map(str::to_lowercase).collect::<Vec<_>>().join(" ")
 }
 
+/// Whether a label stands for plain water without the user saying so.
+pub fn means_water(label: &str) -> bool {
+    ["", "background", "baseline", "blank"].contains(&key(label).as_str())
+}
+
 /// For each key, the commonest way to write it.
 pub fn spellings<'a>(labels: impl Iterator<Item = &'a str>) -> BTreeMap<String, String> {
     let mut counts = BTreeMap::<&str, usize>::new();

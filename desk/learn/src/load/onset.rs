@@ -13,11 +13,14 @@ const FASTEST_DRIFT: f32 = 0.1;
 
 /// The first row of the dose, or `None` if no steady warm-up comes before it.
 pub fn find(readings: &Series, ruler: &Ruler) -> Option<usize> {
-    let start = readings.row(0);
-    let peak = ruler.peak(readings, start);
-    let size = |row: usize| ruler.distance(start, readings.row(row));
-    let last_below = |share: f32| (0..peak).rev().find(|&row| size(row) < share * size(peak));
-    let (low, high) = (last_below(0.2)?, last_below(0.5)? + 1);
+    let peak = ruler.peak(readings, readings.row(0));
+    let last_below = |share: f32, from: &[f32]| {
+        let size = |row: usize| ruler.distance(from, readings.row(row));
+        (0..peak).rev().find(|&row| size(row) < share * size(peak))
+    };
+    // The first row is a poor origin, since a probe takes a while to settle.
+    let origin = readings.level(0..last_below(0.5, readings.row(0))? + 1);
+    let (low, high) = (last_below(0.2, &origin)?, last_below(0.5, &origin)? + 1);
     // Over a stride that suits its pace, even a slow rise stands out of the noise.
     let stride = ((high - low) / 2).clamp(LEAST_WARM_UP - 1, (low / 4).max(LEAST_WARM_UP - 1));
     let pace = |row: usize| ruler.contrast(readings.row(row - stride), readings.row(row));

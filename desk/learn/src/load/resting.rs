@@ -1,24 +1,38 @@
 //! Turns takes into runs: settles where each one rested before its dose, and subtracts that.
 
 use super::background::{self, Response};
-use super::onset;
 use super::takes::Take;
+use super::{labels, onset};
 use crate::ruler::Ruler;
 use crate::{Error, Run, Series, Warning};
 
 const LEAST_ROWS: usize = 3;
 /// The resting level is the median of this many rows before the dose.
 const RESTING_ROWS: usize = 25;
-/// A reading this close to zero, as a share of the run's movement, is zero.
+/// How far from zero a relative run may start, as a share of how far it moves. One that has no
+/// warm-up may have begun to rise.
 const NEAR_ZERO: f32 = 0.05;
+const NEAR_ZERO_RISING: f32 = 0.5;
 /// Rows that move less than this share of the dose after them are its warm-up, whatever their label.
 const CALM: f32 = 0.2;
 
-/// A take with its gaps bridged, and its shape.
+/// A take with its gaps bridged, and what it shows.
 struct Survey {
     take: Take,
+    /// Labelled as plain water, or not at all.
+    water: bool,
     smooth: Series,
     noise: Vec<f32>,
+    rest: Option<Rest>,
+}
+
+/// Where a take rested before its dose.
+#[derive(Clone)]
+struct Rest {
+    level: Vec<f32>,
+    first_row: usize,
+    /// The rows of warm-up before it, in this take or the last.
+    warm_up: usize,
 }
 
 pub fn subtract(
@@ -28,73 +42,52 @@ pub fn subtract(
     background: Option<&str>,
     warnings: &mut Vec<Warning>,
 ) -> Result<Vec<Run>, Error> {
-    let surveys = survey(takes, warnings);
-    let reaches: Vec<_> =
-        surveys.iter().map(|survey| survey.smooth.reach(survey.start())).collect();
-    let noises: Vec<_> = surveys.iter().map(|survey| survey.noise.as_slice()).collect();
+    let mut surveys = survey(takes, background, warnings);
+    let doses = || surveys.iter().filter(|survey| !survey.water);
+    let reaches: Vec<_> = doses().map(|survey| survey.smooth.reach(survey.start())).collect();
+    let noises: Vec<_> = doses().map(|survey| survey.noise.as_slice()).collect();
     let ruler = Ruler::new(channels, &reaches, &noises);
-    let is_water = |survey: &Survey| {
-        survey.take.label.is_empty() || Some(survey.take.label.as_str()) == background
-    };
 
-    let doses: Vec<&Survey> =
-        surveys.iter().filter(|survey| !is_water(survey) && survey.moves(&ruler)).collect();
-    let relative = is_relative(&doses, relative, &ruler, warnings)?;
-    let zero = vec![0.0; channels];
-    let mut rests = Vec::new();
-    for (place, survey) in surveys.iter().enumerate() {
-        let before = survey.take.follows.then(|| &surveys[place - 1]);
-        let lead_in = before.filter(|before| is_water(before) || before.leads_into(survey, &ruler));
-        rests.push(if relative { Some((0, zero.clone())) } else { survey.rest(lead_in, &ruler) });
+    for place in 0..surveys.len() {
+        let before = surveys[place].take.follows.then(|| &surveys[place - 1]);
+        surveys[place].rest = surveys[place].find_rest(before, &ruler);
+    }
+    surveys.retain(|survey| !survey.take.label.is_empty());
+    let relative = is_relative(&surveys, relative, &ruler, warnings)?;
+    if relative {
+        let zero = Rest { level: vec![0.0; channels], first_row: 0, warm_up: 0 };
+        surveys.iter_mut().for_each(|survey| survey.rest = Some(zero.clone()));
     }
 
-    let labelled =
-        || surveys.iter().zip(&rests).filter(|(survey, _)| !survey.take.label.is_empty());
-    let responses: Vec<Response> = (labelled().filter(|(survey, _)| !is_water(survey)))
-        .map(|(survey, rest)| {
-            survey.response(rest.as_ref().map_or(survey.start(), |rest| &rest.1), &ruler)
-        })
-        .collect();
-    let undosed = background::undosed(&responses, &ruler, warnings);
-
-    let mut runs = Vec::new();
-    for (survey, rest) in labelled() {
-        let Take { path, label, simulated, readings, .. } = &survey.take;
-        let background = is_water(survey) || undosed.contains(&label.as_str());
-        let (first, resting) = match rest {
-            _ if background && !relative => {
-                (0, readings.level(0..RESTING_ROWS.min(readings.len())))
+    let doses = surveys.iter().filter(|survey| !survey.water);
+    let undosed = background::undosed(doses.map(|dose| dose.response(&ruler)), &ruler, warnings);
+    let run = |survey: Survey| {
+        let background = survey.water || undosed.contains(&survey.take.label);
+        let (first_row, resting) = match &survey.rest {
+            Some(rest) if relative || !background => (rest.first_row, rest.level.clone()),
+            None if !background && survey.moves(&ruler) => {
+                return Err(Error::NoWarmUp(survey.take.path));
             }
-            Some(rest) => rest.clone(),
-            None if survey.moves(&ruler) => return Err(Error::NoWarmUp(path.clone())),
-            None => (0, survey.start().to_vec()),
+            _ => (0, level_before(&survey.take.readings, RESTING_ROWS.min(survey.smooth.len()))),
         };
-        runs.push(Run {
-            path: path.clone(),
-            label: label.clone(),
-            background,
-            simulated: *simulated,
-            deviations: readings.deviations(first, &resting),
-            resting,
-            noise: survey.noise.clone(),
-        });
-    }
-    Ok(runs)
+        let Survey { take: Take { path, label, simulated, readings, .. }, noise, .. } = survey;
+        let deviations = readings.deviations(first_row, &resting);
+        Ok(Run { path, label, background, simulated, deviations, resting, noise })
+    };
+    surveys.into_iter().map(run).collect()
 }
 
-fn survey(takes: Vec<Take>, warnings: &mut Vec<Warning>) -> Vec<Survey> {
+fn survey(takes: Vec<Take>, background: Option<&str>, warnings: &mut Vec<Warning>) -> Vec<Survey> {
     let (mut surveys, mut dropped) = (Vec::new(), false);
     for mut take in takes {
         take.readings = take.readings.without_gaps();
         take.follows &= !dropped;
         dropped = take.readings.len() < LEAST_ROWS;
+        let water = labels::means_water(&take.label) || Some(take.label.as_str()) == background;
         if !dropped {
-            surveys.push(Survey {
-                smooth: take.readings.without_spikes(),
-                noise: take.readings.noise(),
-                take,
-            });
-        } else if !take.label.is_empty() {
+            let (smooth, noise) = (take.readings.without_spikes(), take.readings.noise());
+            surveys.push(Survey { take, water, smooth, noise, rest: None });
+        } else if !water && warnings.last() != Some(&Warning::TooShort(take.path.clone())) {
             warnings.push(Warning::TooShort(take.path));
         }
     }
@@ -103,28 +96,35 @@ fn survey(takes: Vec<Take>, warnings: &mut Vec<Warning>) -> Vec<Survey> {
 
 /// Checks what the user said against what most of the doses show.
 fn is_relative(
-    doses: &[&Survey],
+    surveys: &[Survey],
     said: bool,
     ruler: &Ruler,
     warnings: &mut Vec<Warning>,
 ) -> Result<bool, Error> {
-    let most = |test: &dyn Fn(f32, bool) -> bool| {
-        let passes = |dose: &&&Survey| {
-            test(
-                dose.offset(ruler),
-                onset::find(&dose.smooth, ruler).is_some_and(|row| row >= RESTING_ROWS),
-            )
-        };
-        let passing: Vec<&&Survey> = doses.iter().filter(passes).collect();
-        passing.first().copied().filter(|_| 2 * passing.len() > doses.len())
+    let doses: Vec<_> =
+        surveys.iter().filter(|survey| !survey.water && survey.moves(ruler)).collect();
+    let disagrees = |dose: &&&Survey| {
+        let warms_up = dose.rest.as_ref().is_some_and(|rest| rest.warm_up >= RESTING_ROWS);
+        match (said, warms_up) {
+            (true, true) => dose.offset(ruler) > NEAR_ZERO,
+            (true, false) => dose.offset(ruler) > NEAR_ZERO_RISING,
+            (false, true) => false,
+            (false, false) => dose.offset(ruler) < NEAR_ZERO,
+        }
     };
-    if said {
-        let raw = most(&|offset, warms_up| offset > if warms_up { NEAR_ZERO } else { 0.5 });
-        return raw.map_or(Ok(true), |dose| Err(Error::NotRelative(dose.take.path.clone())));
+    let against: Vec<_> = doses.iter().filter(disagrees).collect();
+    if 2 * against.len() <= doses.len() {
+        Ok(said)
+    } else if said {
+        Err(Error::NotRelative(against[0].take.path.clone()))
+    } else {
+        warnings.push(Warning::TakenAsRelative);
+        Ok(true)
     }
-    let relative = most(&|offset, warms_up| offset < NEAR_ZERO && !warms_up).is_some();
-    warnings.extend(relative.then_some(Warning::TakenAsRelative));
-    Ok(relative)
+}
+
+fn level_before(readings: &Series, row: usize) -> Vec<f32> {
+    readings.level(row.saturating_sub(RESTING_ROWS)..row)
 }
 
 impl Survey {
@@ -150,27 +150,35 @@ impl Survey {
         ruler.distance(first, &vec![0.0; first.len()]) / self.reach(first, ruler)
     }
 
-    fn leads_into(&self, next: &Survey, ruler: &Ruler) -> bool {
-        self.reach(self.start(), ruler) < CALM * next.reach(self.start(), ruler)
-    }
-
-    /// The first row of the dose, and the level before it.
-    fn rest(&self, lead_in: Option<&Survey>, ruler: &Ruler) -> Option<(usize, Vec<f32>)> {
-        let level =
-            |readings: &Series, end: usize| readings.level(end.saturating_sub(RESTING_ROWS)..end);
-        let onset = onset::find(&self.smooth, ruler);
-        match lead_in {
-            // The label marks the dose, unless it was set long before the dose was poured.
-            Some(before)
-                if onset.is_none_or(|row| row < 2 * RESTING_ROWS) || !self.moves(ruler) =>
-            {
-                Some((0, level(&before.take.readings, before.take.readings.len())))
-            }
-            _ => onset.map(|row| (row, level(&self.take.readings, row))),
+    /// `before` is the take that runs into this one.
+    fn find_rest(&self, before: Option<&Survey>, ruler: &Ruler) -> Option<Rest> {
+        let leads_in = |before: &&Survey| {
+            before.water
+                || before.reach(before.start(), ruler) < CALM * self.reach(before.start(), ruler)
+        };
+        let marked = before.filter(leads_in).map(|before| {
+            let warm_up = before.smooth.len();
+            Rest { level: level_before(&before.take.readings, warm_up), first_row: 0, warm_up }
+        });
+        let found = onset::find(&self.smooth, ruler).map(|row| Rest {
+            level: level_before(&self.take.readings, row),
+            first_row: row,
+            warm_up: row,
+        });
+        // A label marks the dose, unless it was set well before the dose was poured.
+        let poured_later = |found: &Rest, marked: &Rest| {
+            found.first_row > RESTING_ROWS
+                && ruler.distance(&marked.level, &found.level)
+                    < NEAR_ZERO * self.reach(&marked.level, ruler)
+        };
+        match (found, marked) {
+            (Some(found), Some(marked)) if poured_later(&found, &marked) => Some(found),
+            (found, marked) => marked.or(found),
         }
     }
 
-    fn response(&self, level: &[f32], ruler: &Ruler) -> Response<'_> {
+    fn response(&self, ruler: &Ruler) -> Response<'_> {
+        let level = self.rest.as_ref().map_or(self.start(), |rest| &rest.level);
         let peak = self.peak(level, ruler);
         Response {
             label: &self.take.label,
