@@ -27,5 +27,8 @@ pub fn find(readings: &Series, ruler: &Ruler) -> Option<usize> {
     let rise = (stride..=high).map(pace).fold(0.0, f32::max);
     let drift = 2.0 * median((stride..=low).map(pace));
     let at_rest = drift.min(FASTEST_DRIFT * rise).max(AT_REST);
-    (stride..=low).rev().find(|&row| pace(row) <= at_rest).map(|row| row + 1)
+    let last = (stride..=low).rev().find(|&row| pace(row) <= at_rest)?;
+    // What little that last stride moved may be the foot of the rise.
+    let foot = (stride as f32 * pace(last) / rise) as usize;
+    Some(last + 1 - foot.min(stride))
 }

@@ -5,12 +5,11 @@ fn labels(runs: &Runs) -> Vec<&str> {
     runs.runs.iter().filter(|run| !run.background).map(|run| run.label.as_str()).collect()
 }
 
-/// To within what the search for the dose counts as rest.
 #[track_caller]
 fn assert_rests_at(run: &Run, level: Row) {
     for channel in 0..4 {
         let error = (run.resting[channel] - level[channel]) / NOISE[channel];
-        assert!(error.abs() < 4.0, "{} is out by {error} in {:?}", CHANNELS[channel], run.path);
+        assert!(error.abs() < 2.5, "{} is out by {error} in {:?}", CHANNELS[channel], run.path);
     }
 }
 
