@@ -1,7 +1,7 @@
 //! Fouling is so slow that a baseline follows it. This compares each day with the first.
 
 use serde::{Deserialize, Serialize};
-use serde_tuple::{Deserialize_tuple, Serialize_tuple};
+use serde_indexed::{DeserializeIndexed, SerializeIndexed};
 use spillwatch_watch::Watcher;
 
 use crate::NoticeKind;
@@ -26,7 +26,8 @@ pub(crate) struct Fouling {
     asked: bool,
 }
 
-#[derive(Clone, Debug, Default, Serialize_tuple, Deserialize_tuple)]
+#[derive(Clone, Debug, Default, SerializeIndexed, DeserializeIndexed)]
+#[serde_indexed(auto_index)]
 struct History {
     installed: Option<Day>,
     today: Day,
@@ -34,7 +35,8 @@ struct History {
 }
 
 /// Means over one day.
-#[derive(Clone, Copy, Debug, Default, Serialize_tuple, Deserialize_tuple)]
+#[derive(Clone, Copy, Debug, Default, SerializeIndexed, DeserializeIndexed)]
+#[serde_indexed(auto_index)]
 struct Day {
     looks: u16,
     level: f32,

@@ -1,11 +1,12 @@
 //! One channel's level at one horizon, and how far ordinary water strays from it.
 
 use libm::sqrtf;
-use serde_tuple::{Deserialize_tuple, Serialize_tuple};
+use serde_indexed::{DeserializeIndexed, SerializeIndexed};
 
 use crate::strength::{larger, smaller};
 
-#[derive(Clone, Copy, Debug, Default, Serialize_tuple, Deserialize_tuple)]
+#[derive(Clone, Copy, Debug, Default, SerializeIndexed, DeserializeIndexed)]
+#[serde_indexed(auto_index)]
 pub(crate) struct Baseline {
     pub level: f32,
     /// The level when this horizon was last calm, before any rise could drag it along.

@@ -2,7 +2,7 @@
 
 use core::ops::Range;
 
-use serde_tuple::{Deserialize_tuple, Serialize_tuple};
+use serde_indexed::{DeserializeIndexed, SerializeIndexed};
 
 use crate::baseline::Baseline;
 use crate::noise::Noise;
@@ -39,8 +39,9 @@ impl Plateau {
     pub const NONE: Plateau = Plateau { origin: f32::NAN, play: [0.0; HORIZONS] };
 }
 
-/// Stored as a bare tuple, like all small state here, since field names would double its size.
-#[derive(Clone, Debug, Default, Serialize_tuple, Deserialize_tuple)]
+/// Stored by field number, like all small state here, since names would double its size. New fields go last.
+#[derive(Clone, Debug, Default, SerializeIndexed, DeserializeIndexed)]
+#[serde_indexed(auto_index)]
 pub(crate) struct Channel {
     pub baselines: [Baseline; HORIZONS],
     pub threshold: Threshold,

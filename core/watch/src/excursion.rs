@@ -1,7 +1,7 @@
 //! One departure from the baseline, from its alarm until the water is back.
 
 use libm::sqrtf;
-use serde_tuple::{Deserialize_tuple, Serialize_tuple};
+use serde_indexed::{DeserializeIndexed, SerializeIndexed};
 
 use crate::PerChannel;
 use crate::channel::Channel;
@@ -33,7 +33,8 @@ const SHARED: f32 = 0.1;
 /// Electrodes creep for long, so a horizon as long as the spill is old gets this much more slack.
 const CREEP: f32 = 2.0;
 
-#[derive(Clone, Debug, Default, Serialize_tuple, Deserialize_tuple)]
+#[derive(Clone, Debug, Default, SerializeIndexed, DeserializeIndexed)]
+#[serde_indexed(auto_index)]
 pub struct Excursion {
     onset: Mark,
     alarm: Mark,

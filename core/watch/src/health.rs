@@ -3,7 +3,7 @@
 use core::fmt;
 
 use serde::{Deserialize, Serialize};
-use serde_tuple::{Deserialize_tuple, Serialize_tuple};
+use serde_indexed::{DeserializeIndexed, SerializeIndexed};
 
 use crate::sample::{Mark, Span, Streak};
 
@@ -61,7 +61,8 @@ impl Normal {
     }
 }
 
-#[derive(Clone, Debug, Default, Serialize_tuple, Deserialize_tuple)]
+#[derive(Clone, Debug, Default, SerializeIndexed, DeserializeIndexed)]
+#[serde_indexed(auto_index)]
 pub(crate) struct Health {
     value: Option<f32>,
     /// How long the channel has stood on `value`, and what is wrong if it goes on standing there.

@@ -1,6 +1,6 @@
 //! The least that one channel moves in ordinary water.
 
-use serde_tuple::{Deserialize_tuple, Serialize_tuple};
+use serde_indexed::{DeserializeIndexed, SerializeIndexed};
 
 use crate::strength::{larger, smaller};
 
@@ -12,7 +12,8 @@ const LEAST_STEP: f32 = 1e-12;
 const LEVEL_FLOOR: f32 = 0.001;
 const LEVEL_FLOOR_STEPS: f32 = 8.0;
 
-#[derive(Clone, Debug, Default, Serialize_tuple, Deserialize_tuple)]
+#[derive(Clone, Debug, Default, SerializeIndexed, DeserializeIndexed)]
+#[serde_indexed(auto_index)]
 pub(crate) struct Noise {
     /// The median of the moves that are not zero. For normal noise that is close to the standard
     /// deviation, and for a coarse sensor it is the last digit.

@@ -1,6 +1,6 @@
 //! The sample period, as the stream shows it, and what follows from it.
 
-use serde_tuple::{Deserialize_tuple, Serialize_tuple};
+use serde_indexed::{DeserializeIndexed, SerializeIndexed};
 
 /// Each channel has a baseline at three horizons: the short one sees jumps, and the long one sees
 /// slow rises.
@@ -20,7 +20,8 @@ const LATE_PERIODS: f32 = 2.5;
 const LATE_SAMPLES: u8 = 3;
 const PERIOD_MEMORY: u8 = 64;
 
-#[derive(Clone, Debug, Default, Serialize_tuple, Deserialize_tuple)]
+#[derive(Clone, Debug, Default, SerializeIndexed, DeserializeIndexed)]
+#[serde_indexed(auto_index)]
 pub(crate) struct Pace {
     period_ms: f32,
     intervals: u8,

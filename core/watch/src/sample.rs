@@ -1,7 +1,7 @@
 //! Samples, and how their place and number are told.
 
 use serde::{Deserialize, Serialize};
-use serde_tuple::{Deserialize_tuple, Serialize_tuple};
+use serde_indexed::{DeserializeIndexed, SerializeIndexed};
 
 /// One reading of every channel of a probe.
 #[derive(Clone, Copy, Debug)]
@@ -44,7 +44,8 @@ pub struct Span {
 }
 
 /// For how many samples in a row something has been true, and since when.
-#[derive(Clone, Copy, Debug, Default, Serialize_tuple, Deserialize_tuple)]
+#[derive(Clone, Copy, Debug, Default, SerializeIndexed, DeserializeIndexed)]
+#[serde_indexed(auto_index)]
 pub struct Streak {
     samples: u32,
     first_row: u64,

@@ -5,7 +5,7 @@
 //! is pushed up again by each disturbance that passes without an alarm.
 
 use libm::sqrtf;
-use serde_tuple::{Deserialize_tuple, Serialize_tuple};
+use serde_indexed::{DeserializeIndexed, SerializeIndexed};
 
 use crate::strength::{larger, smaller};
 
@@ -18,7 +18,8 @@ const SINK_MS: f32 = 72.0 * 3_600_000.0;
 /// It stands this far above a disturbance that has passed, which may come on several channels.
 const MARGIN: f32 = 2.5;
 
-#[derive(Clone, Debug, Default, Serialize_tuple, Deserialize_tuple)]
+#[derive(Clone, Debug, Default, SerializeIndexed, DeserializeIndexed)]
+#[serde_indexed(auto_index)]
 pub(crate) struct Threshold {
     pub spreads: f32,
     most: f32,

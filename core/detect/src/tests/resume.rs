@@ -108,7 +108,7 @@ proptest! {
 }
 
 #[test]
-fn the_state_of_ten_channels_in_a_spill_fits_in_three_kilobytes() {
+fn the_state_of_ten_channels_in_a_spill_fits_in_three_and_a_half_kilobytes() {
     let channels: Vec<String> = (0..10).map(|place| format!("channel {place}")).collect();
     let mut detector = Detector::new(&channels, &Settings::default(), None);
     for row in 0..3000_u64 {
@@ -123,5 +123,5 @@ fn the_state_of_ten_channels_in_a_spill_fits_in_three_kilobytes() {
     }
     assert_eq!(detector.open_incidents().len(), 1);
     let (_, bytes) = stored(&detector);
-    assert!(bytes <= 3072, "{bytes} bytes");
+    assert!(bytes <= 3500, "{bytes} bytes");
 }
