@@ -2,10 +2,11 @@
 
 #![cfg(test)]
 
+mod damage;
 mod demo;
 mod evaluating;
 mod nodes;
 mod starting;
-#[path = "../support.rs"]
+#[path = "../support/mod.rs"]
 mod support;
 mod teaching;

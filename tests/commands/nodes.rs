@@ -1,7 +1,8 @@
 use std::io::Write;
 use std::time::Duration;
 
-use spillwatch_simulator::{Dose, Probe, Source, Substance};
+use nix::sys::termios::{ControlFlags, SetArg, tcgetattr, tcsetattr};
+use spillwatch_simulator::{Dose, Probe, PtyNode, Source, Substance};
 
 use crate::support::*;
 
@@ -49,7 +50,8 @@ fn a_followed_log_gives_what_replay_gives_through_torn_lines_and_a_kill() {
     let while_running = bench.export("");
     gateway.stop();
     assert_eq!(bench.export("--node probe"), while_running);
-    assert!(while_running.iter().map(|row| row["sequence"].parse::<u32>().unwrap()).eq(0..1200));
+    assert_eq!(while_running.len(), 1200);
+    assert_unbroken(&while_running);
     let replayed = json_lines(&mut bench.desk("replay measures/a.csv --json"));
     let alarm = &while_running[replayed[0]["alarm_row"].as_u64().unwrap() as usize];
     assert_eq!((replayed.len(), alarm["time"].parse().ok()), (1, Some(open[0].alarm)));
@@ -64,6 +66,9 @@ fn a_board_that_prints_lines_raises_a_limit_and_is_missed_when_unplugged() {
         nix::pty::posix_openpt(nix::fcntl::OFlag::O_RDWR | nix::fcntl::OFlag::O_CLOEXEC).unwrap();
     nix::pty::unlockpt(&terminal).unwrap();
     let port = nix::pty::ptsname_r(&terminal).unwrap();
+    let mut mode = tcgetattr(&terminal).unwrap();
+    mode.control_flags.insert(ControlFlags::HUPCL);
+    tcsetattr(&terminal, SetArg::TCSANOW, &mode).unwrap();
     let node = format!("kind = 'lines', port = '{port}', channels = ['pH', '=EC'], period = '2 s'");
     let bench = Bench::new(&format!("nodes.tank = {{ {node} }}\ndetection.limits.ph.below = 5"));
     let _gateway = bench.start_gateway();
@@ -80,6 +85,33 @@ fn a_board_that_prints_lines_raises_a_limit_and_is_missed_when_unplugged() {
         [&rows[0]["pH"], &rows[0]["'=EC"], &rows[rows.len() - 1]["'=EC"]],
         ["7.21", "455", ""]
     );
+    let hangs_up = tcgetattr(&terminal).unwrap().control_flags.contains(ControlFlags::HUPCL);
+    assert!(!hangs_up, "closing the port would reset the board");
     drop(terminal);
     bench.wait_until("the port is missed", |health| health.nodes[0].problem.is_some());
+}
+
+#[test]
+fn data_follows_each_board_when_their_ports_swap_names() {
+    let bench = Bench::new(
+        "nodes.a = { kind = 'serial', port = 'one' }\nnodes.b = { kind = 'serial', port = 'two' }",
+    );
+    let start = |port, id| {
+        PtyNode::start(Box::new(Probe::new(1, vec![])), &bench.path(port), id, 100.0).unwrap()
+    };
+    let _boards = [start("one", 1), start("two", 2)];
+    let gateway = bench.start_gateway();
+    let before = bench
+        .wait_until("both are read", |health| health.nodes.iter().all(|node| node.samples > 0));
+    drop(gateway);
+    for (from, to) in [("one", "spare"), ("two", "one"), ("spare", "two")] {
+        std::fs::rename(bench.path(from), bench.path(to)).unwrap();
+    }
+    let _gateway = bench.start_gateway();
+    let after =
+        bench.wait_until("both go on", |health| health.nodes.iter().all(|node| node.samples > 150));
+    for (before, after) in before.nodes.iter().zip(&after.nodes) {
+        assert_eq!(before.board, after.board);
+        assert_unbroken(&bench.export(&format!("--node {}", after.name)));
+    }
 }

@@ -1,7 +1,5 @@
 use crate::support::*;
 
-const NODE: &str = "nodes.inlet = { kind = 'serial', port = 'absent' }";
-
 #[test]
 fn a_misspelt_key_or_a_missing_model_starts_nothing() {
     for (line, expected) in [

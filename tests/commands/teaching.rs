@@ -1,18 +1,8 @@
 //! From a live node to a model, by `record` and by `export --label`.
 
-use std::time::Duration;
-
-use spillwatch_simulator::{Dose, Probe, PtyNode, Substance, write_campaign};
+use spillwatch_simulator::{Substance, write_campaign};
 
 use crate::support::*;
-
-const NODE: &str = "nodes.inlet = { kind = 'serial', port = 'tty' }";
-
-fn ammonia_at(bench: &Bench, minute: u64, speed: f64) -> PtyNode {
-    let (at, lasts) = (Duration::from_mins(minute), Duration::from_mins(20));
-    let dose = Dose { substance: Substance::named("ammonia").unwrap(), at, lasts, strength: 1.0 };
-    PtyNode::start(Box::new(Probe::new(1, vec![dose])), &bench.path("tty"), 1, speed).unwrap()
-}
 
 /// Trains on `run.csv` beside runs of another substance, and says what the model calls that run.
 fn name_learned(bench: &Bench) -> String {
@@ -26,7 +16,7 @@ fn name_learned(bench: &Bench) -> String {
 #[test]
 fn a_spill_that_the_lab_has_identified_becomes_a_training_run() {
     let bench = Bench::new(NODE);
-    let _node = ammonia_at(&bench, 30, 600.0);
+    let _node = bench.plug_in([30], 600.0);
     let gateway = bench.start_gateway();
     let id = bench
         .wait_until("it is open", |health| !health.open_incidents.is_empty())
@@ -51,7 +41,7 @@ fn a_spill_that_the_lab_has_identified_becomes_a_training_run() {
 #[test]
 fn record_needs_no_running_gateway_and_never_overwrites_a_run() {
     let bench = Bench::new(NODE);
-    let _node = ammonia_at(&bench, 36, 250.0);
+    let _node = bench.plug_in([36], 250.0);
     let record = "record --label Ammonia --warm-up 300 --rows 1500 --out run.csv";
     stdout(&mut bench.gateway(record));
     let run = bench.read("run.csv");

@@ -2,8 +2,14 @@
 
 #![cfg(test)]
 
+mod cap;
+mod clock;
+mod disks;
+mod many_messages;
 mod mosquitto;
+mod mount;
+mod power_cuts;
 mod recorded;
-#[path = "../support.rs"]
+#[path = "../support/mod.rs"]
 mod support;
 mod tls;

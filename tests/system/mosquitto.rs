@@ -2,7 +2,7 @@
 
 use std::net::{TcpListener, TcpStream};
 
-use spillwatch_messages::{Body, Incident, Message};
+use spillwatch_messages::Message;
 
 use crate::support::*;
 
@@ -54,13 +54,6 @@ impl<'a> Mosquitto<'a> {
             message
         };
         lines.filter_map(|line| line.split_once(' ')).map(read).collect()
-    }
-
-    pub fn incidents(&self) -> Vec<Incident> {
-        let incident = |message: Message| {
-            if let Body::Incident(incident) = message.body { Some(incident) } else { None }
-        };
-        self.messages().into_iter().filter_map(incident).collect()
     }
 }
 

@@ -3,10 +3,10 @@ use spillwatch_messages::Body;
 use crate::mosquitto::Mosquitto;
 use crate::support::*;
 
-const SERVER: &str = "cafile ca.pem\ncertfile broker.pem\nkeyfile broker.key";
+pub const SERVER: &str = "cafile ca.pem\ncertfile broker.pem\nkeyfile broker.key";
 
-fn bench_with_certificates() -> Bench {
-    let bench = Bench::new("nodes.logs = { kind = 'follow', folder = '.' }");
+pub fn bench_with_certificates() -> Bench {
+    let bench = Bench::new(NODE);
     let signed = "-CA ca.pem -CAkey ca.key -addext basicConstraints=CA:FALSE -addext subjectAltName=IP:127.0.0.1";
     for (name, signing) in
         [("ca", "-batch"), ("stranger", "-batch"), ("broker", signed), ("gateway", signed)]

@@ -37,6 +37,8 @@ pub struct NodeHealth {
     pub samples: u64,
     /// Samples that the node overwrote before the gateway had them.
     pub lost: u64,
+    /// Samples that the store no longer has: the cap took them, or the disk failed.
+    pub dropped: u64,
     pub last_sample: Option<Timestamp>,
     pub channels: Vec<ChannelHealth>,
 }
@@ -52,11 +54,14 @@ pub struct ChannelHealth {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct StoreHealth {
     pub bytes: u64,
+    pub cap_bytes: u64,
+    /// Messages that were given up before they could be sent.
+    pub dropped: Backlog,
     /// Why nothing is being stored, if nothing is.
     pub problem: Option<String>,
 }
 
-/// Messages that wait for the uplink.
+/// A count of messages.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Backlog {
     pub incidents: u64,

@@ -113,6 +113,23 @@ proptest! {
     }
 
     #[test]
+    fn any_text_and_reading_reads_back_from_a_message_and_a_part_of_one_is_refused(
+        text: String,
+        reading in prop::option::of(prop::num::f32::NORMAL),
+        ms: i64,
+        cut: prop::sample::Index,
+    ) {
+        let (time, time_quality, readings) = (timestamp(ms), TimeQuality::Unsure, vec![reading]);
+        let samples = vec![Sample { time, time_quality, boot: 1, sequence: 2, maintenance: ms % 2 == 0, readings }];
+        let samples = Samples { node: text.clone(), incident: None, simulated: true, channels: vec![text], samples };
+        let id = Id { counter: 1, epoch: 2 };
+        let message = Message { format: FORMAT, site: "a".into(), id, body: Body::Samples(samples) };
+        let json = message.to_json();
+        prop_assert_eq!(serde_json::from_slice::<Message>(&json).unwrap(), message);
+        prop_assert!(serde_json::from_slice::<Message>(&json[..cut.index(json.len())]).is_err());
+    }
+
+    #[test]
     fn an_id_reads_back_in_any_case(counter: u64, epoch: u32) {
         let id = Id { counter, epoch };
         prop_assert_eq!(id.to_string().to_uppercase().parse(), Ok(id));

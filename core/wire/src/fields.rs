@@ -21,8 +21,11 @@ impl<'a> Reader<'a> {
         self.array().map(u32::from_le_bytes)
     }
 
-    pub fn u64(&mut self) -> Result<u64, Error> {
-        self.array().map(u64::from_le_bytes)
+    /// No node is up for thirty years, and this keeps every sum of times far from overflow.
+    pub fn ticks(&mut self) -> Result<u64, Error> {
+        Some(u64::from_le_bytes(self.array()?))
+            .filter(|ticks| ticks >> 40 == 0)
+            .ok_or(Error::Malformed)
     }
 
     pub fn text(&mut self) -> Result<&'a str, Error> {

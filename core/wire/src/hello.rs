@@ -45,7 +45,7 @@ impl Channel<'_> {
 impl<'a> Hello<'a> {
     pub(crate) fn read(mut fields: Reader<'a>) -> Result<Self, Error> {
         let mut hello = Self {
-            ticks: fields.u64()?,
+            ticks: fields.ticks()?,
             period_ms: fields.u32()?,
             capacity: fields.u32()?,
             simulated: fields.u8()? & SIMULATED != 0,

@@ -56,7 +56,7 @@ impl<'a> Samples<'a> {
     }
 
     pub(crate) fn read(mut fields: Reader<'a>) -> Result<Self, Error> {
-        let (ticks, oldest, first) = (fields.u64()?, fields.u32()?, fields.u32()?);
+        let (ticks, oldest, first) = (fields.ticks()?, fields.u32()?, fields.u32()?);
         let (channels, count) = (usize::from(fields.u8()?), fields.u8()?);
         let numbered = oldest <= first && first.checked_add(count.into()).is_some();
         if !numbered || !(1..=MAX_CHANNELS).contains(&channels) {

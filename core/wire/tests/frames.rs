@@ -43,7 +43,7 @@ fn a_hello_with_sixteen_long_names_fits_and_reads_back() {
     };
     let channels = [channel; MAX_CHANNELS].into();
     let hello = Hello {
-        ticks: 1 << 40,
+        ticks: 1 << 39,
         period_ms: 1600,
         capacity: 4500,
         simulated: true,
@@ -105,7 +105,7 @@ proptest! {
     }
 
     #[test]
-    fn any_body_is_refused_or_survives_a_round_trip(kind in 1..3u8, body in prop::collection::vec(0..4u8, 0..200)) {
+    fn any_body_is_refused_or_survives_a_round_trip(kind in 1..3u8, body in prop::collection::vec(prop_oneof![3 => Just(0), 1 => 1..4u8], 0..200)) {
         let sealed = seal(&[&[VERSION, kind], &body[..]].concat());
         match Deframer::default().next(&mut &sealed[..]).unwrap() {
             Ok(frame) => prop_assert_eq!(decode(&frame.encode().unwrap()), decode(&sealed)),

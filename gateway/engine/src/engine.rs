@@ -24,7 +24,8 @@ pub struct Engine {
 
 impl Engine {
     /// Goes on from whatever `store` holds. `epoch` must be random.
-    pub fn new(now: Now, settings: Settings, store: Store, epoch: u32) -> Self {
+    pub fn new(now: Now, settings: Settings, mut store: Store, epoch: u32) -> Self {
+        store.cap_bytes = settings.cap_bytes;
         let post = Post::new(Id { counter: store.last_counter(), epoch }, settings.uplink.as_ref());
         let mut shared = Shared { now, store, post, actions: Default::default() };
         let ports = settings
@@ -73,6 +74,9 @@ impl Engine {
         nodes.iter_mut().for_each(|node| node.tick(shared));
         self.commit_if_due();
         self.deliver();
+        // What sending found out about the store.
+        self.commit_if_due();
+        self.deliver();
     }
 
     pub fn poll_action(&mut self) -> Option<Action> {
@@ -103,7 +107,7 @@ impl Engine {
             time_quality: now.quality(),
             version: env!("CARGO_PKG_VERSION").into(),
             uptime_s: now.uptime.as_secs(),
-            nodes: self.nodes.iter().map(|node| node.health(now)).collect(),
+            nodes: self.nodes.iter().map(|node| node.health(now, &self.shared.store)).collect(),
             open_incidents: self.nodes.iter().flat_map(Node::open_incidents).collect(),
             store: self.shared.store.health(),
             backlog: self.shared.store.backlog(),
@@ -137,11 +141,11 @@ impl Engine {
         if unsaved && self.commit_at.is_none() {
             self.commit_at = Some(uptime + self.commit_every);
         }
-        // A commit that fails posts a notice, which takes a second one to reach the outbox.
-        while self.commit_at.is_some_and(|at| at <= uptime)
-            || self.shared.post.is_pressing()
+        // A commit can cause a notice, which takes a second one to reach the outbox.
+        while self.shared.post_news()
+            || self.commit_at.is_some_and(|at| at <= uptime)
             || self.shared.store.is_full()
-            || self.nodes.iter().any(Node::is_full)
+            || self.nodes.iter().any(Node::needs_commit)
         {
             self.commit();
         }
@@ -190,7 +194,7 @@ impl Engine {
                 (self.shared.post.next_id(), Some(Body::Health(health)), None)
             } else if let Some((id, parcel)) = next {
                 let lane = parcel.lane();
-                (id, render(id, parcel, &self.shared), Some(lane))
+                (id, render(id, parcel, &mut self.shared), Some(lane))
             } else {
                 break;
             };
@@ -200,7 +204,7 @@ impl Engine {
                     lane,
                     &mut self.shared,
                 ),
-                None => lane.into_iter().for_each(|lane| self.shared.store.dequeue(lane, id)),
+                None => lane.into_iter().for_each(|lane| self.shared.store.discard(lane, id)),
             }
         }
         self.delivery = Some(link);

@@ -11,9 +11,12 @@ use crate::{Shared, Uplink};
 /// A loose cable must not flood the uplink. Health always has the present state and the full counts.
 const SAME_NOTICE_EVERY: Duration = Duration::from_hours(1);
 
+/// A store that has reached its cap stays there.
+const STORE_FULL_EVERY: Duration = Duration::from_hours(7 * 24);
+
 pub(crate) struct Post {
     last_id: Id,
-    has_uplink: bool,
+    pub has_uplink: bool,
     pub all_samples: bool,
     held: Vec<(Id, Parcel)>,
     noticed_at: HashMap<(Option<String>, &'static str), Duration>,
@@ -45,11 +48,6 @@ impl Post {
         self.held.push((id, parcel));
     }
 
-    /// Something is held that should not wait for the next routine commit.
-    pub fn is_pressing(&self) -> bool {
-        self.held.iter().any(|(_, parcel)| parcel.is_pressing())
-    }
-
     /// Says whether an alert was among what it handed over.
     pub fn hand_over(&mut self, store: &mut Store) -> bool {
         let alert = self
@@ -70,15 +68,19 @@ impl Post {
 }
 
 impl Shared {
+    /// Posts the store's notices, and says whether anything is held that should not wait for a routine commit.
+    pub fn post_news(&mut self) -> bool {
+        for (code, text) in std::mem::take(&mut self.store.news) {
+            self.notice(None, code, text);
+        }
+        self.post.held.iter().any(|(_, parcel)| parcel.is_pressing())
+    }
+
     /// Logs a notice and sends it upstream, unless the same one went lately.
     pub fn notice(&mut self, node: Option<&str>, code: &'static str, text: String) {
+        let every = if code == "store_full" { STORE_FULL_EVERY } else { SAME_NOTICE_EVERY };
         let kind = (node.map(String::from), code);
-        if self
-            .post
-            .noticed_at
-            .get(&kind)
-            .is_none_or(|&at| at + SAME_NOTICE_EVERY <= self.now.uptime)
-        {
+        if self.post.noticed_at.get(&kind).is_none_or(|&at| at + every <= self.now.uptime) {
             self.post.noticed_at.insert(kind, self.now.uptime);
             self.announce(node, code, text);
         }

@@ -1,69 +1,55 @@
 //! Turns a parcel into a message at the moment of sending, with its times as well as they are now known.
 
-use std::ops::Range;
-
 use spillwatch_messages::block::Row;
-use spillwatch_messages::{Body, Id, Minute, Sample, Samples, Summaries, TimeQuality, timestamp};
+use spillwatch_messages::{Body, Id, Sample, Samples, Summaries, TimeQuality, timestamp};
 
 use crate::Shared;
-use crate::store::{Layout, Parcel, Shelf, Tally};
+use crate::store::Parcel;
 
-/// None if the samples that the parcel names are gone.
-pub(crate) fn render(id: Id, parcel: Parcel, shared: &Shared) -> Option<Body> {
-    let shelf = shared.store.shelf();
-    match parcel {
-        Parcel::Incident(revision) => Some(Body::Incident(revision.corrected(shelf))),
+/// None if the samples that the parcel names are gone. No parcel spans a change of layout.
+pub(crate) fn render(id: Id, parcel: Parcel, shared: &mut Shared) -> Option<Body> {
+    let shelf = &shared.store.shelf;
+    let (node, rows, found, body) = match parcel {
+        Parcel::Incident(revision) => return Some(Body::Incident(revision.corrected(shelf))),
         Parcel::Notice { mut notice, uptime_ms } => {
             let this_run = id.epoch == shared.post.epoch();
             if notice.time_quality == TimeQuality::Unsure && this_run && shared.now.synchronised {
                 notice.time = timestamp(shared.now.wall_ms - (shared.now.uptime_ms() - uptime_ms));
                 notice.time_quality = TimeQuality::Corrected;
             }
-            Some(Body::Notice(notice))
+            return Some(Body::Notice(notice));
         }
         Parcel::Samples { node, rows, incident } => {
-            let mut samples = Vec::new();
-            let layout = each_row(shelf, &node, rows, |row| samples.push(sample(row)))?;
-            Some(Body::Samples(Samples {
-                node,
-                incident,
-                simulated: layout.simulated,
-                channels: layout.names(),
-                samples,
-            }))
+            let (mut layout, mut samples) = (None, Vec::new());
+            for (its_layout, block) in shelf.blocks(&node, rows.clone()).flatten() {
+                samples.extend(block.rows().filter(|row| rows.contains(&row.row)).map(sample));
+                layout = Some(its_layout);
+            }
+            let found = samples.len() as u64;
+            let body = layout.map(|layout| {
+                let (node, simulated, channels) = (node.clone(), layout.simulated, layout.names());
+                Body::Samples(Samples { node, incident, simulated, channels, samples })
+            });
+            (node, rows, found, body)
         }
         Parcel::Summaries { node, rows } => {
-            let mut tally = Tally::default();
-            let layout = each_row(shelf, &node, rows, |row| tally.add(row))?;
-            let minutes: Vec<Minute> = tally.finish();
-            Some(Body::Summaries(Summaries {
-                node,
-                simulated: layout.simulated,
-                channels: layout.names(),
-                minutes,
-            }))
+            let minutes = shelf.minutes(&node, rows.clone());
+            let found = minutes
+                .iter()
+                .flat_map(|(_, all)| all)
+                .map(|minute| u64::from(minute.samples))
+                .sum();
+            let body = minutes.map(|(layout, minutes)| {
+                let (node, simulated, channels) = (node.clone(), layout.simulated, layout.names());
+                Body::Summaries(Summaries { node, simulated, channels, minutes })
+            });
+            (node, rows, found, body)
         }
+    };
+    if found < rows.end - rows.start {
+        shared.store.look_for_holes(&node, rows);
     }
-}
-
-/// Visits the rows and gives their layout. No parcel spans a change of layout.
-fn each_row(
-    shelf: &Shelf,
-    node: &str,
-    rows: Range<u64>,
-    mut visit: impl FnMut(Row<'_>),
-) -> Option<Layout> {
-    let mut found = None;
-    for stored in shelf.blocks(node, rows.clone()) {
-        match stored {
-            Ok((layout, block)) => {
-                block.rows().filter(|row| rows.contains(&row.row)).for_each(&mut visit);
-                found = Some(layout);
-            }
-            Err(error) => tracing::warn!("{node}: stored samples cannot be read: {error}"),
-        }
-    }
-    found.map(std::rc::Rc::unwrap_or_clone)
+    body
 }
 
 fn sample(row: Row<'_>) -> Sample {

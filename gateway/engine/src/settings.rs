@@ -12,6 +12,8 @@ pub struct Settings {
     pub site: String,
     /// How long quiet samples wait in memory, to spare the card.
     pub commit_every: Duration,
+    /// The most that the store may take on disk.
+    pub cap_bytes: u64,
     pub nodes: Vec<NodeSettings>,
     /// With none, nothing is queued.
     pub uplink: Option<Uplink>,

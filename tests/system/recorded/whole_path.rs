@@ -50,14 +50,16 @@ fn every_incident_arrives_named_and_every_sample_is_stored_once() {
     bench.wait_until("all is delivered", |health| health.backlog == Default::default());
 
     let closed = try_for_a_while(|| {
-        let closed =
-            broker.incidents().into_iter().filter(|incident| incident.phase == Phase::Closed);
+        let closed = incidents(&broker.messages())
+            .into_iter()
+            .filter(|incident| incident.phase == Phase::Closed);
         Some(HashMap::<_, _>::from_iter(closed.map(|it| (it.node.clone(), it))))
             .filter(|closed| closed.len() == 3)
     });
     let closed = closed.expect("each node's spill should be closed upstream");
     assert_eq!(
-        BTreeSet::from_iter(broker.incidents().iter().map(|incident| incident.incident)).len(),
+        BTreeSet::from_iter(incidents(&broker.messages()).iter().map(|incident| incident.incident))
+            .len(),
         3
     );
     let has = |wanted: fn(&Body) -> bool| {

@@ -61,7 +61,8 @@ impl Line {
         let count = or_nothing(self.near.read(buffer))?;
         // After the read, so that whoever wrote those bytes is known to be there for the answer.
         let visits = or_nothing(self.visits.read_events().map_err(io::Error::from))?;
-        for visit in visits.iter().filter(|visit| visit.name.as_deref() == self.device.file_name()) {
+        for visit in visits.iter().filter(|visit| visit.name.as_deref() == self.device.file_name())
+        {
             if visit.mask.contains(AddWatchFlags::IN_OPEN) {
                 self.openers += 1;
             } else {

@@ -78,6 +78,13 @@ impl Board {
         self.next_sample = self.next_sample.max(now);
     }
 
+    /// Takes bytes from the line.
+    pub fn receive(&mut self, bytes: &[u8]) {
+        if !self.hung {
+            self.node.receive(bytes);
+        }
+    }
+
     pub fn address(&self) -> Address {
         self.identity.address
     }

@@ -9,6 +9,8 @@ use rand::RngExt;
 use rand::rngs::StdRng;
 use spillwatch_engine::store::{Changes, Files, Table};
 
+const RESERVED: usize = 16 << 10;
+
 /// Clones share one disk.
 #[derive(Clone, Default)]
 pub struct Disk(Rc<RefCell<Contents>>);
@@ -22,13 +24,13 @@ pub struct Contents {
     pub writes_left: Option<u32>,
     /// A card that says that it has synced, and has not.
     pub ignores_syncs: bool,
-    pub bytes_written: u64,
 }
 
 #[derive(Default)]
 pub struct File {
     pub bytes: Vec<u8>,
     synced: usize,
+    reserved: usize,
 }
 
 impl Disk {
@@ -40,14 +42,15 @@ impl Disk {
         self.contents().writes_left == Some(0)
     }
 
-    /// Of what was not synced, some reached the card, perhaps as zeros.
+    /// Of what was not synced, some reached the card, perhaps after a hole of zeros.
     pub(super) fn cut_power(&self, chance: &mut StdRng) {
         let mut contents = self.contents();
         contents.writes_left = None;
         for file in contents.files.values_mut() {
             file.bytes.truncate(chance.random_range(file.synced..=file.bytes.len()));
             if chance.random_bool(0.2) {
-                file.bytes[file.synced..].fill(0);
+                let hole_end = chance.random_range(file.synced..=file.bytes.len());
+                file.bytes[file.synced..hole_end].fill(0);
             }
             file.synced = file.bytes.len();
         }
@@ -65,11 +68,11 @@ impl Disk {
         Ok(())
     }
 
-    fn grow(&self, bytes: usize, change: impl FnOnce(&mut Contents)) -> io::Result<()> {
+    fn grow(&self, change: impl FnOnce(&mut Contents)) -> io::Result<()> {
         if self.contents().full {
             return Err(ErrorKind::StorageFull.into());
         }
-        self.contents().bytes_written += bytes as u64;
+
         self.write(change)
     }
 }
@@ -85,7 +88,7 @@ impl Table for Disk {
     }
 
     fn commit(&mut self, changes: &Changes) -> io::Result<()> {
-        self.grow(changes.values().flatten().map(Vec::len).sum(), |contents| {
+        self.grow(|contents| {
             for (key, value) in changes {
                 match value {
                     Some(value) => contents.table.insert(key.clone(), value.clone()),
@@ -97,6 +100,14 @@ impl Table for Disk {
 
     fn bytes(&self) -> u64 {
         self.contents().table.iter().map(|(key, value)| (key.len() + value.len()) as u64).sum()
+    }
+
+    fn room(&self) -> u64 {
+        self.bytes()
+    }
+
+    fn damage(&self) -> Option<String> {
+        None
     }
 }
 
@@ -115,9 +126,24 @@ impl Files for Disk {
     }
 
     fn append(&mut self, name: &str, bytes: &[u8]) -> io::Result<()> {
-        self.grow(bytes.len(), |contents| {
+        let append = |contents: &mut Contents| {
             contents.files.entry(name.into()).or_default().bytes.extend(bytes)
-        })
+        };
+        let fits = |file: &File| file.bytes.len() + bytes.len() <= file.reserved;
+        if self.contents().files.get(name).is_some_and(fits) {
+            self.write(append)
+        } else {
+            self.grow(append)
+        }
+    }
+
+    fn reserve(&mut self, name: &str) -> io::Result<u64> {
+        self.grow(|contents| contents.files.entry(name.into()).or_default().reserved = RESERVED)?;
+        Ok(RESERVED as u64)
+    }
+
+    fn free_bytes(&self) -> u64 {
+        if self.contents().full { 0 } else { u64::MAX }
     }
 
     fn remove(&mut self, name: &str) -> io::Result<()> {

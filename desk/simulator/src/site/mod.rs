@@ -208,10 +208,7 @@ impl Site {
             Action::ClosePort { port } => drop(gateway.open_ports.remove(&port)),
             Action::Write { port, bytes } => {
                 let bytes = self.over_the_line(&bytes);
-                self.board_on(port)
-                    .filter(|board| !board.hung)
-                    .into_iter()
-                    .for_each(|board| board.node.receive(&bytes));
+                self.board_on(port).into_iter().for_each(|board| board.receive(&bytes));
             }
             Action::ResetBoard { port } => {
                 self.board_on(port)

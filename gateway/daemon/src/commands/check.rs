@@ -1,18 +1,27 @@
-//! `check`: everything that `run` would read, without opening a port or the store.
+//! `check`: everything that `run` would read, without opening a port or writing anything.
 
 use std::io::Write;
+use std::time::Duration;
 
 use anyhow::{anyhow, bail};
+use bytesize::ByteSize;
 use spillwatch_detect::{Model, Namer};
-use spillwatch_engine::{Kind, NodeSettings};
+use spillwatch_engine::store::{assumed_bytes_a_day, days_that_fit};
+use spillwatch_engine::{Kind, NodeSettings, Settings};
 
 use super::printable;
 use crate::config::{Config, Source, suggestion};
+use crate::disk::{RESERVED_BYTES, read_shelf};
+
+const USUAL_CHANNELS: usize = 10;
+const USUAL_PERIOD: Duration = Duration::from_millis(1600);
 
 pub fn run(config: &Config) -> anyhow::Result<()> {
     let mut lines =
         vec![format!("site {}, with its store in {}", config.site, config.data_dir.display())];
-    for (node, source) in config.settings()?.nodes.iter().zip(config.sources()) {
+    let settings = config.settings()?;
+    lines.push(forecast(config, &settings));
+    for (node, source) in settings.nodes.iter().zip(config.sources()) {
         let path = match &source {
             Source::Port { path, .. } => path,
             Source::Folder(folder) => &folder.path,
@@ -45,6 +54,25 @@ pub fn run(config: &Config) -> anyhow::Result<()> {
     }
     lines.push(format!("{} is valid", config.path.display()));
     Ok(lines.iter().try_for_each(|line| writeln!(std::io::stdout(), "{}", printable(line)))?)
+}
+
+fn forecast(config: &Config, settings: &Settings) -> String {
+    let shelf = read_shelf(&config.data_dir).ok();
+    let (mut bytes_a_day, mut basis) = (0.0, "going by what is stored");
+    for (name, node) in &config.nodes {
+        bytes_a_day +=
+            shelf.as_ref().and_then(|shelf| shelf.bytes_a_day(name)).unwrap_or_else(|| {
+                basis = "assuming probes like the Smart Cable Water";
+                let channels = node.channels.as_ref().map_or(USUAL_CHANNELS, Vec::len);
+                let period = node.period.map_or(USUAL_PERIOD, |period| period.0);
+                assumed_bytes_a_day(channels, period, settings.commit_every)
+            });
+    }
+    let days = days_that_fit(settings.cap_bytes, RESERVED_BYTES, bytes_a_day);
+    format!(
+        "{days:.1} days of every sample fit in {}, {basis}",
+        ByteSize(settings.cap_bytes).display().si()
+    )
 }
 
 fn naming(node: &NodeSettings) -> anyhow::Result<String> {

@@ -104,8 +104,9 @@ fn incident(config: &Config, id: Id) -> anyhow::Result<Revision> {
 
 /// A node that has left the configuration can still be exported.
 fn nodes(config: &Config, shelf: &Shelf, asked: &[String]) -> anyhow::Result<Vec<String>> {
+    let shelved = shelf.nodes();
     let mut known: Vec<&str> =
-        shelf.nodes().chain(config.nodes.keys().map(String::as_str)).collect();
+        shelved.iter().map(|node| &**node).chain(config.nodes.keys().map(String::as_str)).collect();
     known.sort_unstable();
     known.dedup();
     for name in asked {
@@ -129,8 +130,19 @@ impl Selection {
         let mut writer = Writer::new(out, &columns, self.label.is_some())?;
         let mut written = 0;
         for node in &self.nodes {
+            let mut next_row = self.rows.start;
             for stored in shelf.blocks(node, self.rows.clone()) {
                 let (layout, block) = stored?;
+                let missing = block
+                    .first_row
+                    .saturating_sub(std::mem::replace(&mut next_row, block.span().end));
+                let resumes = block.rows().next().map(|row| timestamp(row.wall_ms()));
+                if let Some(time) = resumes.filter(|time| missing > 0 && self.times.contains(time))
+                {
+                    eprintln!(
+                        "warning: {missing} samples of {node} before {time:.0} were dropped or are damaged"
+                    );
+                }
                 let place = |column: &String| {
                     layout.channels.iter().position(|channel| channel.name == *column)
                 };

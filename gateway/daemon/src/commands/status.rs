@@ -3,8 +3,9 @@
 use std::io::Write;
 use std::time::Duration;
 
+use bytesize::ByteSize;
 use humantime::format_duration;
-use spillwatch_messages::{Health, LinkHealth, NodeHealth, TimeQuality};
+use spillwatch_messages::{Backlog, Health, LinkHealth, NodeHealth, TimeQuality};
 
 use super::printable;
 use crate::config::Config;
@@ -58,12 +59,15 @@ fn describe(site: &str, health: &Health) -> Vec<String> {
         .problem
         .as_ref()
         .map_or(String::new(), |problem| format!(", NOT STORING: {problem}"));
-    section("Store", vec![format!("{:.1} MB{problem}", health.store.bytes as f64 / 1e6)]);
-    let backlog = health.backlog;
-    section(
-        "Backlog",
-        vec![format!("{} about incidents, {} other messages", backlog.incidents, backlog.others)],
-    );
+    let [size, cap] =
+        [health.store.bytes, health.store.cap_bytes].map(|bytes| ByteSize(bytes).display().si());
+    section("Store", vec![format!("{size} of {cap}{problem}")]);
+    let count = |Backlog { incidents, others }| {
+        format!("{incidents} about incidents, {others} other messages")
+    };
+    let dropped = Some(health.store.dropped).filter(|&dropped| dropped != Backlog::default());
+    let dropped = dropped.map(|dropped| format!("dropped: {}", count(dropped)));
+    section("Backlog", Vec::from_iter([count(health.backlog)].into_iter().chain(dropped)));
     section("Links", health.links.iter().map(describe_link).collect());
     lines
 }
@@ -72,6 +76,7 @@ fn describe_node(node: &NodeHealth, width: usize) -> Vec<String> {
     let mut facts = vec![format!("{} samples", node.samples)];
     facts.extend(node.last_sample.map(|time| format!("last at {time:.0}")));
     facts.extend((node.lost > 0).then(|| format!("{} lost", node.lost)));
+    facts.extend((node.dropped > 0).then(|| format!("{} dropped", node.dropped)));
     facts.extend(node.board.as_ref().map(|board| format!("board {board}")));
     facts.push(node.model.as_ref().map_or("no model".into(), |model| format!("model {model}")));
     facts.extend(node.simulated.then(|| "simulated".into()));

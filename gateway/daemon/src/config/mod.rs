@@ -17,7 +17,7 @@ use spillwatch_recordings::{DateOrder, Decimal};
 pub use parse::suggestion;
 pub use resolve::Source;
 pub use values::Span;
-use values::{Board, Broker, Secret, UtcOffset};
+use values::{Board, Broker, Secret, Size, UtcOffset};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -42,6 +42,7 @@ pub struct Config {
 #[serde(deny_unknown_fields, default)]
 pub struct Store {
     pub commit_every: Span,
+    pub cap: Size,
 }
 
 #[derive(Deserialize)]
@@ -115,7 +116,7 @@ pub struct Mqtt {
 
 impl Default for Store {
     fn default() -> Self {
-        Self { commit_every: Span(Duration::from_mins(5)) }
+        Self { commit_every: Span(Duration::from_mins(5)), cap: Size(1_000_000_000) }
     }
 }
 

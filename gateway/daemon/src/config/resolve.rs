@@ -73,6 +73,7 @@ impl Config {
         Ok(Settings {
             site: self.site.clone(),
             commit_every: self.store.commit_every.0,
+            cap_bytes: self.store.cap.0,
             nodes,
             uplink,
         })

@@ -18,6 +18,7 @@ impl Config {
     pub(super) fn validate(&self) -> anyhow::Result<()> {
         name("site", &self.site)?;
         within("store.commit_every", Some(self.store.commit_every), SECOND..=HOUR)?;
+        ensure!(self.store.cap.0 >= 16_000_000, "store.cap: expected \"16 MB\" or more");
         self.detection.validate("detection")?;
         let count = self.nodes.len();
         ensure!(

@@ -43,6 +43,20 @@ impl std::str::FromStr for Span {
     }
 }
 
+/// A number of bytes as people write it.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Size(pub u64);
+
+impl TryFrom<String> for Size {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let size = text.trim().parse::<bytesize::ByteSize>();
+        size.map(|size| Self(size.0)).map_err(|_| "expected a size such as \"500 MB\" or \"2 GiB\"")
+    }
+}
+
 /// A board's id, as `status` shows it.
 #[derive(Clone, Copy, Deserialize)]
 #[serde(try_from = "String")]

@@ -5,7 +5,12 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
+use nix::fcntl::{FallocateFlags, fallocate};
+use nix::sys::statvfs::statvfs;
 use spillwatch_engine::store::Files;
+
+/// Room for about a hundred incidents.
+pub const RESERVED_BYTES: u64 = 256 << 10;
 
 pub struct Folder {
     path: PathBuf,
@@ -16,6 +21,16 @@ pub struct Folder {
 impl Folder {
     pub fn new(data_dir: &Path) -> Self {
         Self { path: data_dir.join("samples"), unsynced: None }
+    }
+
+    fn open(&mut self, name: &str) -> io::Result<File> {
+        let path = self.path.join(name);
+        if let Some(unsynced) = &mut self.unsynced {
+            unsynced.extend((!path.exists()).then(|| self.path.clone()));
+            unsynced.insert(path.clone());
+        }
+        fs::create_dir_all(&self.path)?;
+        File::options().create(true).append(true).open(path)
     }
 }
 
@@ -33,17 +48,27 @@ impl Files for Folder {
     }
 
     fn append(&mut self, name: &str, bytes: &[u8]) -> io::Result<()> {
-        let path = self.path.join(name);
-        if let Some(unsynced) = &mut self.unsynced {
-            unsynced.extend((!path.exists()).then(|| self.path.clone()));
-            unsynced.insert(path.clone());
-        }
-        fs::create_dir_all(&self.path)?;
-        File::options().create(true).append(true).open(path)?.write_all(bytes)
+        self.open(name)?.write_all(bytes)
     }
 
     fn remove(&mut self, name: &str) -> io::Result<()> {
+        self.unsynced.iter_mut().for_each(|unsynced| unsynced.extend([self.path.clone()]));
         or_nothing(fs::remove_file(self.path.join(name)))
+    }
+
+    fn reserve(&mut self, name: &str) -> io::Result<u64> {
+        fallocate(
+            self.open(name)?,
+            FallocateFlags::FALLOC_FL_KEEP_SIZE,
+            0,
+            RESERVED_BYTES.cast_signed(),
+        )?;
+        Ok(RESERVED_BYTES)
+    }
+
+    fn free_bytes(&self) -> u64 {
+        statvfs(&self.path)
+            .map_or(u64::MAX, |disk| disk.blocks_available().saturating_mul(disk.fragment_size()))
     }
 
     fn sync(&mut self) -> io::Result<()> {

@@ -1,6 +1,7 @@
 //! The data folder: its lock, its format version, and the two parts of the store.
 
 mod files;
+mod generations;
 mod table;
 
 use std::fs::{self, DirBuilder, File, TryLockError};
@@ -15,6 +16,9 @@ use spillwatch_engine::store::{Shelf, Store};
 use files::Folder;
 use table::Sled;
 
+/// What an empty store sets aside of its cap.
+pub const RESERVED_BYTES: u64 = files::RESERVED_BYTES + table::room_for(0);
+
 const FORMAT: u32 = 1;
 /// An `export` holds the lock for a moment, and a daemon that is stopping for a little longer.
 const LOCK_PATIENCE: Duration = Duration::from_secs(3);
@@ -22,13 +26,24 @@ const LOCK_PATIENCE: Duration = Duration::from_secs(3);
 /// A data folder that no other process is writing.
 pub struct DataDir {
     path: PathBuf,
-    _lock: File,
+    /// Absent if the disk is too full or too broken even to make the folder.
+    _lock: Option<File>,
 }
 
 impl DataDir {
     pub fn claim(path: &Path) -> anyhow::Result<Self> {
         let named = || format!("data_dir: {}", path.display());
-        DirBuilder::new().recursive(true).mode(0o750).create(path).with_context(named)?;
+        match DirBuilder::new().recursive(true).mode(0o750).create(path) {
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    ErrorKind::StorageFull | ErrorKind::ReadOnlyFilesystem
+                ) =>
+            {
+                return Ok(Self { path: path.into(), _lock: None });
+            }
+            made => made.with_context(named)?,
+        }
         let lock = File::open(path).with_context(named)?;
         let started = Instant::now();
         while let Err(error) = lock.try_lock() {
@@ -45,11 +60,11 @@ impl DataDir {
             let _ =
                 File::create(path.join("format")).and_then(|mut file| writeln!(file, "{FORMAT}"));
         }
-        Ok(Self { path: path.into(), _lock: lock })
+        Ok(Self { path: path.into(), _lock: Some(lock) })
     }
 
     pub fn open_store(&self) -> anyhow::Result<Store> {
-        let table = Sled::open(&self.path.join("index"))?;
+        let table = Sled::open(&self.path);
         Store::open(Box::new(table), Box::new(Folder::new(&self.path)))
             .context("cannot read the store")
     }

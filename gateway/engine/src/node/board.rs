@@ -33,8 +33,10 @@ impl Node {
             Layout { channels: channels.collect(), simulated: hello.simulated },
             shared,
         );
-        let replaced =
-            self.saved.board.replace(address.board).is_some_and(|board| board != address.board);
+        let earlier = self.saved.board.replace(address.board);
+        self.has_new_board |= earlier != Some(address.board);
+        self.unsaved |= self.has_new_board;
+        let replaced = earlier.is_some_and(|board| board != address.board);
         if replaced {
             let text =
                 format!("Board {:08x} has taken the place of the earlier one.", address.board);

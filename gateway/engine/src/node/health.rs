@@ -6,6 +6,7 @@ use spillwatch_detect::Condition;
 use spillwatch_messages::{ChannelHealth, NodeHealth, timestamp};
 
 use super::Node;
+use crate::store::Store;
 use crate::{Now, Shared};
 
 const SILENT_AFTER: Duration = Duration::from_mins(5);
@@ -57,7 +58,7 @@ impl Node {
         shared.announce(Some(self.name()), "maintenance", text);
     }
 
-    pub fn health(&self, now: Now) -> NodeHealth {
+    pub fn health(&self, now: Now, store: &Store) -> NodeHealth {
         let timeline = &self.saved.timeline;
         let in_maintenance =
             self.saved.maintenance.contains(&timeline.clock_at(now).cast_unsigned());
@@ -80,6 +81,7 @@ impl Node {
             model_refused: self.misfit.clone(),
             samples: self.saved.rows,
             lost: self.saved.lost,
+            dropped: store.dropped_samples(self.name()),
             last_sample: timeline.last_ms.map(|clock_ms| timestamp(timeline.wall_ms(clock_ms))),
             channels: Vec::from_iter(channels.map(|(index, channel)| ChannelHealth {
                 name: channel.name.clone(),

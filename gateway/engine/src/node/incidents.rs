@@ -27,7 +27,11 @@ impl Node {
             }
             Finding::Incident(phase, found) => (phase, found),
         };
-        let new_ticket = || Ticket { id: shared.post.next_id(), revision: 0 };
+        let sample = (self.saved.timeline.origin.boot, self.saved.next_sequence.wrapping_sub(1));
+        let new_ticket = || {
+            let earlier = shared.store.earlier_id(&self.settings.name, sample);
+            Ticket { id: earlier.unwrap_or_else(|| shared.post.next_id()), revision: 0 }
+        };
         let ticket = self.saved.tickets.entry(found.number).or_insert_with(new_ticket);
         ticket.revision += 1;
         let ticket = *ticket;
@@ -42,7 +46,13 @@ impl Node {
         let (row, onset_row) = (self.saved.rows.saturating_sub(1), found.onset.row);
         let message = self.describe(ticket, found);
         tracing::info!("Incident {message}");
-        shared.post.send(Parcel::Incident(Box::new(Revision { message, row, onset_row, samples })));
+        shared.post.send(Parcel::Incident(Box::new(Revision {
+            message,
+            row,
+            sample,
+            onset_row,
+            samples,
+        })));
     }
 
     pub fn open_incidents(&self) -> impl Iterator<Item = Incident> {

@@ -36,6 +36,8 @@ pub(crate) struct Node {
     unsaved: bool,
     unsaved_rows: u64,
     most_unsaved_rows: u64,
+    /// Which board this is must be on disk before a restart can shuffle the ports.
+    has_new_board: bool,
     stored_before: u32,
     /// The port on which this node's board is talking.
     pub port: Option<usize>,
@@ -129,7 +131,7 @@ impl Node {
         if let Some(correction) =
             self.saved.timeline.align(shared.now, zero_wall_ms, self.saved.rows, may_run_fast)
         {
-            shared.store.shelf_mut().correct(&self.settings.name, correction);
+            shared.store.shelf.corrections.add(&self.settings.name, correction);
             self.unsaved = true;
         }
     }
@@ -155,21 +157,27 @@ impl Node {
         self.unsaved
     }
 
-    pub fn is_full(&self) -> bool {
-        self.unsaved_rows >= self.most_unsaved_rows
+    pub fn needs_commit(&self) -> bool {
+        self.has_new_board || self.unsaved_rows >= self.most_unsaved_rows
     }
 
     /// Hands everything to the store, for the commit that follows.
     pub fn save(&mut self, link_is_up: bool, shared: &mut Shared) {
         if std::mem::take(&mut self.unsaved) {
             self.shelve(shared);
-            self.unsaved_rows = 0;
+            (self.unsaved_rows, self.has_new_board) = (0, false);
             self.saved.parcels.cut(
                 &self.settings.name,
                 self.saved.rows,
                 link_is_up,
                 &mut shared.post,
             );
+            if shared.post.has_uplink {
+                shared
+                    .store
+                    .summaries_cut_to
+                    .insert(self.name().into(), self.saved.parcels.summaries_cut_to());
+            }
             self.saved.detector = self.detector.as_ref().map(Detector::state);
             shared.store.keep_node(&self.settings.name, &self.saved);
             self.saved.detector = None;
@@ -206,7 +214,7 @@ impl Node {
 
     fn shelve(&mut self, shared: &mut Shared) {
         if let (Some(block), Some(layout)) = (self.block.take(), &self.saved.layout) {
-            shared.store.shelf_mut().add(&self.settings.name, layout, &block);
+            shared.store.keep_block(&self.settings.name, layout, &block);
         }
     }
 

@@ -29,6 +29,10 @@ impl Parcels {
         Self { unsummarised: row..row, unsent_from: row, ..Self::default() }
     }
 
+    pub fn summaries_cut_to(&self) -> u64 {
+        self.unsummarised.start
+    }
+
     pub fn note(&mut self, node: &str, row: Row<'_>, post: &mut Post) {
         if std::mem::replace(&mut self.minute, minute_of(row)) != self.minute {
             self.unsummarised.end = row.row;

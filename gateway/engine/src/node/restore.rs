@@ -1,7 +1,5 @@
 //! Brings a node back from the store, after a stop of any kind.
 
-use spillwatch_messages::block::Block;
-
 use super::{MOST_UNSAVED_ROWS, Node, Parcels, Saved};
 use crate::store::Layout;
 use crate::{NodeSettings, Shared};
@@ -20,51 +18,59 @@ impl Node {
             unsaved: !has_state,
             unsaved_rows: 0,
             most_unsaved_rows: MOST_UNSAVED_ROWS,
+            has_new_board: false,
             stored_before: 0,
             port: None,
             firmware: None,
             heard_at: shared.now.uptime,
             problem: None,
         };
-        let newest_slice = shared.store.shelf_mut().resume(node.name());
-        if let (false, Some(first_row)) = (has_state, newest_slice) {
+        let newest_slice = shared.store.shelf.newest_slice(node.name());
+        if let Some(first_row) = newest_slice.filter(|_| !has_state || shared.store.was_damaged) {
             node.skip_shelved(first_row, shared);
         }
         let state = node.saved.detector.take();
         node.start_detector(state, shared);
         node.examine_shelved(shared);
+        shared.store.shelf.resume(node.name(), node.saved.rows);
+        shared.store.look_for_holes(node.name(), newest_slice.unwrap_or(0)..node.saved.rows);
         node
     }
 
-    /// A power cut can leave blocks on the shelf that the saved detector has not seen.
+    /// A power cut can leave blocks on the shelf that the saved detector has not seen. None of them was acknowledged,
+    /// so those after a hole are passed over, and the node sends them again.
     fn examine_shelved(&mut self, shared: &mut Shared) {
-        while let Some((layout, block)) = self.shelved_from(self.saved.rows, shared) {
-            self.set_layout(layout, shared);
-            let unseen = self.saved.rows;
-            block.rows().filter(|row| row.row >= unseen).for_each(|row| self.examine(row, shared));
+        let next = |node: &Self, shared: &Shared| {
+            let mut blocks =
+                shared.store.shelf.blocks(node.name(), node.saved.rows..u64::MAX).flatten();
+            blocks.next().filter(|(_, block)| block.first_row == node.saved.rows)
+        };
+        while let Some((layout, block)) = next(self, shared) {
+            self.set_layout(Layout::clone(&layout), shared);
+            block.rows().for_each(|row| self.examine(row, shared));
         }
     }
 
-    /// With the state gone, what is on the shelf is history: go on after it, and raise nothing again.
+    /// With the state lost or set back, what is on the shelf is history: go on after it, and raise nothing again.
     fn skip_shelved(&mut self, newest_slice: u64, shared: &mut Shared) {
-        self.saved.rows = newest_slice;
+        let saved_rows = self.saved.rows;
+        self.saved.rows = saved_rows.max(newest_slice);
         let last = shared
             .store
-            .shelf()
-            .blocks(&self.settings.name, newest_slice..u64::MAX)
+            .shelf
+            .blocks(&self.settings.name, self.saved.rows..u64::MAX)
             .flatten()
             .last();
         if let Some((layout, block)) = last {
             block.rows().for_each(|row| self.reach(row));
-            self.saved.layout = Some(Layout::clone(&layout));
+            if self.saved.layout.as_ref() != Some(&layout) {
+                (self.saved.layout, self.saved.layout_from) =
+                    (Some(Layout::clone(&layout)), newest_slice);
+                (self.saved.detector, self.saved.tickets) = Default::default();
+            }
         }
-        self.saved.layout_from = self.saved.rows;
-        self.saved.parcels = Parcels::starting_at(self.saved.rows);
-    }
-
-    fn shelved_from(&self, row: u64, shared: &Shared) -> Option<(Layout, Block)> {
-        let (layout, block) =
-            shared.store.shelf().blocks(self.name(), row..u64::MAX).flatten().next()?;
-        Some((Layout::clone(&layout), block))
+        if self.saved.rows > saved_rows {
+            self.saved.parcels = Parcels::starting_at(self.saved.rows);
+        }
     }
 }

@@ -12,7 +12,12 @@ pub trait Table {
     fn first_from(&self, from: &str) -> io::Result<Option<(String, Vec<u8>)>>;
     /// Applies all the changes or none. Once it returns, they survive a power cut.
     fn commit(&mut self, changes: &Changes) -> io::Result<()>;
+    /// What it takes on disk now.
     fn bytes(&self) -> u64;
+    /// The most that it can come to take with its present contents.
+    fn room(&self) -> u64;
+    /// What was wrong with it when it was opened.
+    fn damage(&self) -> Option<String>;
 }
 
 /// Files that only grow, and are deleted whole.
@@ -25,4 +30,7 @@ pub trait Files {
     fn remove(&mut self, name: &str) -> io::Result<()>;
     /// Once it returns, all that was appended survives a power cut.
     fn sync(&mut self) -> io::Result<()>;
+    /// Sets some room aside, so that the file can grow on a full disk, and says how much.
+    fn reserve(&mut self, name: &str) -> io::Result<u64>;
+    fn free_bytes(&self) -> u64;
 }

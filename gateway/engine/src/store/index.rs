@@ -26,11 +26,12 @@ impl Index {
     /// The entries under a prefix, in order. A value that cannot be read is `None`.
     pub fn scan<T: DeserializeOwned>(
         &self,
-        prefix: &str,
+        prefix: String,
     ) -> impl Iterator<Item = (String, Option<T>)> {
-        let mut from = prefix.to_owned();
+        let mut from = prefix.clone();
         std::iter::from_fn(move || {
-            let (key, value) = self.first_from(&from).filter(|(key, _)| key.starts_with(prefix))?;
+            let (key, value) =
+                self.first_from(&from).filter(|(key, _)| key.starts_with(&prefix))?;
             from = just_after(&key);
             Some((key, decode(&value)))
         })
@@ -40,8 +41,12 @@ impl Index {
         self.changes.insert(key, Some(encode(value)));
     }
 
-    pub fn remove(&mut self, key: String) {
-        self.changes.insert(key, None);
+    /// Says whether the key was there.
+    pub fn remove(&mut self, key: String) -> bool {
+        let is_stored = matches!(self.table.first_from(&key), Ok(Some((found, _))) if found == key);
+        let change =
+            if is_stored { self.changes.insert(key, None) } else { self.changes.remove(&key) };
+        change.map_or(is_stored, |value| value.is_some())
     }
 
     pub fn unsaved(&self) -> usize {
@@ -50,6 +55,10 @@ impl Index {
 
     pub fn bytes(&self) -> u64 {
         self.table.bytes()
+    }
+
+    pub fn room(&self) -> u64 {
+        self.table.room()
     }
 
     pub fn commit(&mut self) -> io::Result<()> {

@@ -2,72 +2,108 @@
 //!
 //! What cannot be written stays in memory and can still be read and sent. The next commit tries it again.
 
+mod cap;
+mod corrections;
 mod disk;
+mod forecast;
 mod index;
+mod journal;
+mod layout;
+mod losses;
+mod outbox;
 mod parcel;
 mod record;
 mod shelf;
+mod slice;
 mod tally;
 
+use std::collections::HashMap;
 use std::io;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use spillwatch_messages::block::Block;
 use spillwatch_messages::{Backlog, Id, StoreHealth};
 
+pub(crate) use corrections::Correction;
 pub use disk::{Changes, Files, Table};
+pub use forecast::{assumed_bytes_a_day, days_that_fit};
 use index::Index;
+use journal::Journal;
+pub use layout::{Channel, Layout};
+use losses::{LOSSES, Losses};
 pub use parcel::Revision;
 pub(crate) use parcel::{Lane, Parcel};
-pub(crate) use shelf::Correction;
-pub use shelf::{Channel, Layout, Shelf};
-pub(crate) use tally::{Tally, minute_of};
+pub use shelf::Shelf;
+pub(crate) use tally::minute_of;
 
 const COUNTER: &str = "counter";
-const OUTBOX: &str = "outbox/";
+const INCIDENTS: &str = "incident/";
 /// Each look at the outbox steps over the removals that are not yet on disk.
 const MOST_UNSAVED_REMOVALS: usize = 100;
+/// While the disk fails, this much of the newest samples waits in memory: three days of one probe.
+const MOST_UNWRITTEN_BYTES: usize = 1 << 20;
 
 pub struct Store {
+    pub(crate) shelf: Shelf,
     index: Index,
-    shelf: Shelf,
+    journal: Journal,
     backlog: Backlog,
+    losses: Losses,
+    /// The first revisions that the journal held at the start.
+    raised_before: Vec<Revision>,
+    /// By node: the first row whose summary is not even in the outbox yet.
+    pub(crate) summaries_cut_to: HashMap<String, u64>,
+    pub(crate) cap_bytes: u64,
+    /// The size that the store had when the disk ran low.
+    ceiling: Option<u64>,
+    /// The table has lost states that the shelf has outlived.
+    pub(crate) was_damaged: bool,
     problem: Option<String>,
+    /// Notices for the engine to post: a code and a text.
+    pub(crate) news: Vec<(&'static str, String)>,
 }
 
 impl Store {
     pub fn open(table: Box<dyn Table>, files: Box<dyn Files>) -> io::Result<Self> {
-        let mut store = Self {
-            index: Index::new(table),
-            shelf: Shelf::open(files)?,
-            backlog: Backlog::default(),
-            problem: None,
+        let (journal, journalled) = Journal::read(&*files)?;
+        let (damage, index, shelf) = (table.damage(), Index::new(table), Shelf::open(files)?);
+        let is_missing = index.get::<u64>(COUNTER).is_none() && !shelf.slices.is_empty();
+        let damage = damage.or(is_missing.then(|| "its index is missing".into()));
+        let report = |damage| {
+            let kept = "Samples and undelivered incidents are kept. Incidents that were open may never be closed";
+            ("store_damaged", format!("The store was damaged: {damage}. {kept}."))
         };
-        let mut unreadable = Vec::new();
-        for (key, entry) in store.index.scan::<(Id, Parcel)>(OUTBOX) {
-            match entry {
-                Some((_, parcel)) => *count(&mut store.backlog, parcel.lane()) += 1,
-                None => unreadable.push(key),
-            }
-        }
-        unreadable.into_iter().for_each(|key| store.index.remove(key));
+        let mut store = Self {
+            losses: index.get(LOSSES).unwrap_or_default(),
+            shelf,
+            index,
+            journal,
+            backlog: Backlog::default(),
+            raised_before: Vec::new(),
+            summaries_cut_to: HashMap::new(),
+            cap_bytes: u64::MAX,
+            ceiling: None,
+            was_damaged: damage.is_some(),
+            problem: None,
+            news: Vec::from_iter(damage.map(report)),
+        };
+        store.recover_outbox(journalled);
+        // So that the first commit finds out whether the table can be written.
+        store.keep_counter(store.last_counter());
         Ok(store)
     }
 
-    pub fn shelf(&self) -> &Shelf {
-        &self.shelf
-    }
-
     pub fn incident(&self, id: Id) -> Option<Revision> {
-        self.index.get(&format!("incident/{}", sortable(id)))
+        self.index.get(&format!("{INCIDENTS}{}", sortable(id)))
     }
 
     pub(crate) fn keep_incident(&mut self, revision: &Revision) {
-        self.index.put(format!("incident/{}", sortable(revision.message.incident)), revision);
+        self.index.put(format!("{INCIDENTS}{}", sortable(revision.message.incident)), revision);
     }
 
-    pub(crate) fn shelf_mut(&mut self) -> &mut Shelf {
-        &mut self.shelf
+    pub(crate) fn keep_block(&mut self, node: &str, layout: &Layout, block: &Block) {
+        self.shelf.add(node, layout, block, cap::slice_bytes(self.cap_bytes));
     }
 
     pub(crate) fn node<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
@@ -86,28 +122,6 @@ impl Store {
         self.index.put(COUNTER.into(), &counter);
     }
 
-    pub(crate) fn enqueue(&mut self, id: Id, parcel: &Parcel) {
-        self.index.put(outbox_key(parcel.lane(), id), &(id, parcel));
-        *count(&mut self.backlog, parcel.lane()) += 1;
-    }
-
-    pub(crate) fn next_to_send(&self) -> Option<(Id, Parcel)> {
-        (self.backlog != Backlog::default())
-            .then(|| self.index.scan(OUTBOX).find_map(|(_, entry)| entry))
-            .flatten()
-    }
-
-    /// Reaches the disk with a later commit. Until then, a restart sends the message again.
-    pub(crate) fn dequeue(&mut self, lane: Lane, id: Id) {
-        self.index.remove(outbox_key(lane, id));
-        let waiting = count(&mut self.backlog, lane);
-        *waiting = waiting.saturating_sub(1);
-    }
-
-    pub(crate) fn backlog(&self) -> Backlog {
-        self.backlog
-    }
-
     pub(crate) fn has_unsaved(&self) -> bool {
         self.index.unsaved() > 0
     }
@@ -122,7 +136,9 @@ impl Store {
 
     pub(crate) fn health(&self) -> StoreHealth {
         StoreHealth {
-            bytes: self.shelf.bytes() + self.index.bytes(),
+            bytes: self.shelf.bytes() + self.journal.bytes() + self.index.bytes(),
+            cap_bytes: self.cap_bytes,
+            dropped: self.losses.messages,
             problem: self.problem.clone(),
         }
     }
@@ -130,29 +146,32 @@ impl Store {
     pub(crate) fn commit(&mut self) -> io::Result<()> {
         let result = self.write();
         self.problem = result.as_ref().err().map(io::Error::to_string);
+        while let Some((node, rows)) = self.shelf.shed(MOST_UNWRITTEN_BYTES) {
+            self.add_hole(&node, rows);
+        }
         result
     }
 
-    /// Blocks go first: any that a power cut leaves ahead of the state are put through the detector at the next start.
-    /// Corrections go last, so that none can be made twice.
+    /// Blocks go before the table: any that a power cut leaves ahead of the states are put through the detector at the
+    /// next start. Corrections go after it, so that none can be made twice.
     fn write(&mut self) -> io::Result<()> {
-        self.shelf.write_blocks()?;
+        self.journal.write(&mut *self.shelf.files)?;
+        self.trim_shelf()?;
+        self.shelf.write()?;
         self.index.commit()?;
-        if self.shelf.write_corrections()? {
-            self.shelf.files.sync()?;
+        self.shelf.corrections.write(&mut *self.shelf.files)?;
+        if self.backlog.incidents == 0 {
+            self.journal.clear(&mut *self.shelf.files)?;
         }
-        Ok(())
+        self.trim_table()
     }
-}
-
-fn count(backlog: &mut Backlog, lane: Lane) -> &mut u64 {
-    if lane == Lane::Incidents { &mut backlog.incidents } else { &mut backlog.others }
-}
-
-fn outbox_key(lane: Lane, id: Id) -> String {
-    format!("{OUTBOX}{}/{}", lane as u8, sortable(id))
 }
 
 fn sortable(id: Id) -> String {
     format!("{:012}-{:08x}", id.counter, id.epoch)
+}
+
+/// A file takes whole blocks of the file system.
+fn on_disk(bytes: u64) -> u64 {
+    bytes.next_multiple_of(4096)
 }

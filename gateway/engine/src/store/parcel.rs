@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use spillwatch_messages::{Id, Incident, Notice, Phase, timestamp};
 
@@ -56,6 +55,8 @@ pub struct Revision {
     pub message: Incident,
     /// The row that brought this revision.
     pub row: u64,
+    /// The boot and sequence number of that row.
+    pub sample: (u32, u32),
     pub onset_row: u64,
     /// The samples around the incident. While a spill is open, the end is `u64::MAX`.
     pub samples: Range<u64>,
@@ -64,14 +65,13 @@ pub struct Revision {
 impl Revision {
     pub(crate) fn corrected(self, shelf: &Shelf) -> Incident {
         let mut message = self.message;
-        for correction in shelf.corrections(&message.node, self.row) {
-            let shift = |time: &mut Timestamp| {
-                *time = timestamp(time.as_millisecond() + correction.shift_ms)
-            };
-            [&mut message.onset, &mut message.alarm].into_iter().for_each(shift);
-            message.named.iter_mut().chain(&mut message.end).for_each(shift);
-            message.time_quality = correction.quality;
-        }
+        let shift_ms =
+            shelf.corrections.shift_ms(&message.node, self.row, &mut message.time_quality);
+        let times = [&mut message.onset, &mut message.alarm]
+            .into_iter()
+            .chain(&mut message.named)
+            .chain(&mut message.end);
+        times.for_each(|time| *time = timestamp(time.as_millisecond() + shift_ms));
         message
     }
 }

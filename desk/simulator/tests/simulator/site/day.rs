@@ -2,8 +2,7 @@ use std::sync::Arc;
 
 use spillwatch_detect::Model;
 use spillwatch_learn::{Plan, load_runs, train};
-use spillwatch_messages::{Backlog, Body};
-use spillwatch_simulator::site::{Link, START_MS};
+
 use spillwatch_simulator::{Dose, Probe, Substance, write_campaign};
 
 use super::*;
@@ -86,11 +85,7 @@ fn every_minute_is_summed_up_once_across_an_outage() {
     site.broker.link = Link::Up;
     site.run_for(HOUR);
     flush(&mut site);
-    let summaries = site
-        .broker
-        .bodies()
-        .filter_map(|body| if let Body::Summaries(it) = body { Some(it) } else { None });
-    let minutes: Vec<_> = summaries.flat_map(|summaries| &summaries.minutes).collect();
+    let minutes = minutes_sent(&site);
     assert_eq!(minutes.len(), 7 * 60);
     for ((minute, taken), index) in minutes.iter().zip(site.boards[0].taken.chunks(30)).zip(0..) {
         let counts = || taken.iter().map(|sample| f64::from(sample.counts[1]));
@@ -99,15 +94,6 @@ fn every_minute_is_summed_up_once_across_an_outage() {
         assert_eq!(minute.max[1].map(f64::from), counts().reduce(f64::max));
         assert_eq!(minute.mean[1], Some((counts().sum::<f64>() / 30.0) as f32));
     }
-}
-
-fn sequences_sent(site: &Site, around_incident: bool) -> Vec<u32> {
-    let parcels = site
-        .broker
-        .bodies()
-        .filter_map(|body| if let Body::Samples(it) = body { Some(it) } else { None });
-    let parcels = parcels.filter(|parcel| parcel.incident.is_some() == around_incident);
-    parcels.flat_map(|parcel| &parcel.samples).map(|sample| sample.sequence).collect()
 }
 
 #[test]
@@ -186,8 +172,7 @@ fn maintenance_raises_nothing_flags_its_samples_and_ends_by_itself_across_a_rest
     site.run_for(HOUR + SECOND);
     site.ask(|engine, now| engine.set_maintenance(now, None, 30 * MINUTE));
     site.run_for(10 * MINUTE);
-    site.cut_power();
-    site.power_on();
+    restart(&mut site);
     assert_eq!(site.health().nodes[0].condition.as_deref(), Some("maintenance"));
     site.run_for(100 * MINUTE);
     assert_eq!(phases(&site), []);

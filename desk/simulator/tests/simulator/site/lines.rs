@@ -1,5 +1,4 @@
 use spillwatch_engine::Event;
-use spillwatch_simulator::site::START_MS;
 
 use super::*;
 
@@ -74,8 +73,7 @@ fn a_spill_on_a_lines_node_stays_one_incident_across_a_restart() {
     let mut site = lines_site();
     for second in 0..4000 {
         if second == 2300 {
-            site.cut_power();
-            site.power_on();
+            restart(&mut site);
         }
         let level = if (2000..2600).contains(&second) { 1900 } else { 450 };
         print(&mut site, format!("7.{},{}\n", second * 7 % 3, level + second * 13 % 5));

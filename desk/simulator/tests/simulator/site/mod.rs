@@ -1,7 +1,12 @@
 //! The engine, driven through whole days with no tokio and no disk.
 
+mod cap;
+mod chaos;
+mod clocks;
 mod day;
+mod disks;
 mod lines;
+mod links;
 mod nodes;
 
 use std::ops::Range;
@@ -11,8 +16,8 @@ use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use spillwatch_engine::{Kind, NodeSettings, Settings, Uplink};
 use spillwatch_messages::block::Origin;
-use spillwatch_messages::{Id, Incident, Phase};
-use spillwatch_simulator::site::{Board, Site};
+use spillwatch_messages::{Backlog, Body, Id, Incident, Minute, Phase};
+use spillwatch_simulator::site::{Board, Link, START_MS, Site};
 use spillwatch_wire::Channel;
 
 const SECOND: Duration = Duration::from_secs(1);
@@ -34,6 +39,7 @@ fn settings(names: &[&str]) -> Settings {
     Settings {
         site: "test".into(),
         commit_every: 5 * MINUTE,
+        cap_bytes: 1 << 30,
         nodes: names.iter().map(node).collect(),
         uplink: Some(uplink),
     }
@@ -123,4 +129,50 @@ fn notices(site: &Site) -> Vec<&str> {
     let mut notices: Vec<_> = site.broker.notices().collect();
     notices.dedup();
     notices.iter().map(|notice| notice.code.as_str()).collect()
+}
+
+/// The sequence numbers of the samples that reached the broker, around incidents or otherwise.
+fn sequences_sent(site: &Site, around_incident: bool) -> Vec<u32> {
+    let parcels = site
+        .broker
+        .bodies()
+        .filter_map(|body| if let Body::Samples(it) = body { Some(it) } else { None });
+    let parcels = parcels.filter(|parcel| parcel.incident.is_some() == around_incident);
+    parcels.flat_map(|parcel| &parcel.samples).map(|sample| sample.sequence).collect()
+}
+
+fn minutes_sent(site: &Site) -> Vec<&Minute> {
+    let parcels = site
+        .broker
+        .bodies()
+        .filter_map(|body| if let Body::Summaries(it) = body { Some(it) } else { None });
+    parcels.flat_map(|parcel| &parcel.minutes).collect()
+}
+
+/// A spill of twenty minutes after each `interval`.
+fn every(interval: Duration) -> impl Fn(Duration) -> bool {
+    move |time| time > interval / 2 && time.as_secs() % interval.as_secs() < 1200
+}
+
+fn restart(site: &mut Site) {
+    site.cut_power();
+    site.power_on();
+}
+
+/// Stored, dropped and lost add up to what the board took, by the health that last reached the broker.
+#[track_caller]
+fn assert_all_counted(site: &mut Site) {
+    site.boards[0].hung = true;
+    flush(site);
+    restart(site);
+    site.run_for(MINUTE);
+    let health = site
+        .broker
+        .bodies()
+        .filter_map(|body| if let Body::Health(it) = body { Some(it) } else { None });
+    let node = &health.last().unwrap().nodes[0];
+    assert_eq!(
+        stored(site, "inlet").len() as u64 + node.dropped + node.lost,
+        site.boards[0].taken.len() as u64
+    );
 }

@@ -84,13 +84,12 @@ fn a_reboot_is_reported_and_needs_no_new_warm_up_even_under_the_same_boot_number
 
 #[test]
 fn data_follows_the_board_when_two_adapters_swap_names() {
-    for restart in [false, true] {
+    for with_restart in [false, true] {
         let mut site = two_nodes([1, 2]);
         (site.boards[0].port, site.boards[1].port) = (None, None);
         site.run_for(MINUTE);
-        if restart {
-            site.cut_power();
-            site.power_on();
+        if with_restart {
+            restart(&mut site);
         }
         (site.boards[0].port, site.boards[1].port) = (Some(1), Some(0));
         site.run_for(10 * MINUTE);
@@ -103,8 +102,7 @@ fn data_follows_the_board_when_two_adapters_swap_names() {
 #[test]
 fn two_boards_with_one_id_are_reported_and_kept_apart() {
     let mut site = two_nodes([5, 5]);
-    site.cut_power();
-    site.power_on();
+    restart(&mut site);
     site.run_for(10 * MINUTE);
     assert_all_stored(&mut site, 0, "a");
     assert_all_stored(&mut site, 1, "b");

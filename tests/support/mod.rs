@@ -1,5 +1,9 @@
 //! Runs the real binaries in a scratch folder.
 
+#![allow(dead_code, reason = "each of the two test binaries uses a part")]
+
+mod broker;
+
 use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::Write;
@@ -10,7 +14,13 @@ use std::time::{Duration, Instant};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use serde_json::Value;
-use spillwatch_messages::Health;
+use spillwatch_messages::{Body, Health, Incident, Message};
+use spillwatch_simulator::{Dose, Probe, PtyNode, Substance};
+
+pub use broker::Broker;
+
+/// The node that [`Bench::plug_in`] serves.
+pub const NODE: &str = "nodes.inlet = { kind = 'serial', port = 'tty' }";
 
 const PATIENCE: Duration = Duration::from_secs(90);
 
@@ -63,6 +73,15 @@ impl Bench {
         Running(command.stdout(self.appender(log)).stderr(self.appender(log)).spawn().unwrap())
     }
 
+    /// A modelled probe that meets ammonia at each of these minutes, for a quarter of an hour.
+    pub fn plug_in(&self, minutes: impl IntoIterator<Item = u64>, speed: f64) -> PtyNode {
+        let (substance, lasts) = (Substance::named("ammonia").unwrap(), Duration::from_mins(15));
+        let dose =
+            |minute| Dose { substance, at: Duration::from_mins(minute), lasts, strength: 1.0 };
+        let probe = Probe::new(1, minutes.into_iter().map(dose).collect());
+        PtyNode::start(Box::new(probe), &self.path("tty"), 1, speed).unwrap()
+    }
+
     pub fn start_gateway(&self) -> Running {
         let gateway = self.spawn(&mut self.gateway("run"), "gateway.log");
         self.wait_until("the gateway answers", |_| true);
@@ -90,8 +109,12 @@ impl Bench {
 }
 
 impl Running {
+    pub fn signal(&self, signal: Signal) {
+        kill(Pid::from_raw(self.0.id().cast_signed()), signal).unwrap();
+    }
+
     pub fn stop(mut self) {
-        kill(Pid::from_raw(self.0.id().cast_signed()), Signal::SIGTERM).unwrap();
+        self.signal(Signal::SIGTERM);
         assert!(self.0.wait().unwrap().success());
     }
 }
@@ -100,6 +123,19 @@ impl Drop for Running {
     fn drop(&mut self) {
         let _ = self.0.kill().and_then(|()| self.0.wait());
     }
+}
+
+pub fn incidents(messages: &[Message]) -> Vec<Incident> {
+    let incident =
+        |it: &Message| if let Body::Incident(it) = &it.body { Some(it.clone()) } else { None };
+    messages.iter().filter_map(incident).collect()
+}
+
+/// Every sample from the first to the last is there once.
+#[track_caller]
+pub fn assert_unbroken(rows: &[HashMap<String, String>]) {
+    let broken = rows.iter().enumerate().find(|(index, row)| row["sequence"] != index.to_string());
+    assert!(!rows.is_empty() && broken.is_none(), "{broken:?}");
 }
 
 pub fn try_for_a_while<T>(mut attempt: impl FnMut() -> Option<T>) -> Option<T> {

@@ -1,0 +1,99 @@
+//! The messages that wait for the uplink, by lane and then in order.
+
+use spillwatch_messages::{Backlog, Id};
+
+use super::{Lane, Parcel, Revision, Store, sortable};
+
+const OUTBOX: &str = "outbox/";
+/// While the disk fails, the outbox is in memory, and past this many entries it takes only incidents.
+const MOST_UNSAVED: usize = 4096;
+
+impl Store {
+    pub(crate) fn enqueue(&mut self, id: Id, parcel: &Parcel) {
+        match parcel {
+            Parcel::Incident(revision) => self.journal.add(id, revision),
+            _ if self.problem.is_some() && self.index.unsaved() > MOST_UNSAVED => {
+                return self.count_dropped(parcel.lane());
+            }
+            _ => {}
+        }
+        self.put_parcel(id, parcel);
+    }
+
+    pub(crate) fn next_to_send(&self) -> Option<(Id, Parcel)> {
+        let any_waits = self.backlog != Backlog::default();
+        any_waits.then(|| self.index.scan(OUTBOX.into()).find_map(|(_, entry)| entry)).flatten()
+    }
+
+    /// Reaches the disk with a later commit. Until then, a restart sends the message again.
+    pub(crate) fn dequeue(&mut self, lane: Lane, id: Id) {
+        if self.index.remove(key(lane, id)) {
+            let waiting = count(&mut self.backlog, lane);
+            *waiting = waiting.saturating_sub(1);
+        }
+    }
+
+    /// Takes out a message that will never be sent.
+    pub(crate) fn discard(&mut self, lane: Lane, id: Id) {
+        self.dequeue(lane, id);
+        self.count_dropped(lane);
+    }
+
+    pub(crate) fn backlog(&self) -> Backlog {
+        self.backlog
+    }
+
+    pub(super) fn lane(&self, lane: Lane) -> impl Iterator<Item = (Id, Parcel)> {
+        self.index.scan(format!("{OUTBOX}{}/", lane as u8)).filter_map(|(_, entry)| entry)
+    }
+
+    /// Counts what waits, and puts back the journal's incidents.
+    pub(super) fn recover_outbox(&mut self, journalled: Vec<(Id, Revision)>) {
+        let mut unreadable = Vec::new();
+        for (key, entry) in self.index.scan::<(Id, Parcel)>(OUTBOX.into()) {
+            match entry {
+                Some((_, parcel)) => *count(&mut self.backlog, parcel.lane()) += 1,
+                None => unreadable.push(key),
+            }
+        }
+        for key in unreadable {
+            self.index.remove(key);
+            self.count_dropped(Lane::Notices);
+        }
+        for (id, revision) in journalled {
+            let known =
+                self.incident(revision.message.incident).map(|known| known.message.revision);
+            if known < Some(revision.message.revision) {
+                self.keep_incident(&revision);
+            }
+            if revision.message.revision == 1 {
+                self.raised_before.push(revision.clone());
+            }
+            self.keep_counter(self.last_counter().max(id.counter));
+            self.dequeue(Lane::Incidents, id);
+            self.put_parcel(id, &Parcel::Incident(Box::new(revision)));
+        }
+    }
+
+    /// The id that an incident got, if this sample of this node raised one before the last start.
+    pub(crate) fn earlier_id(&mut self, node: &str, sample: (u32, u32)) -> Option<Id> {
+        let index = self
+            .raised_before
+            .iter()
+            .position(|it| it.message.node == node && it.sample == sample)?;
+        Some(self.raised_before.remove(index).message.incident)
+    }
+
+    fn put_parcel(&mut self, id: Id, parcel: &Parcel) {
+        self.index.put(key(parcel.lane(), id), &(id, parcel));
+        *count(&mut self.backlog, parcel.lane()) += 1;
+    }
+}
+
+pub(super) fn count(backlog: &mut Backlog, lane: Lane) -> &mut u64 {
+    if lane == Lane::Incidents { &mut backlog.incidents } else { &mut backlog.others }
+}
+
+fn key(lane: Lane, id: Id) -> String {
+    format!("{OUTBOX}{}/{}", lane as u8, sortable(id))
+}

@@ -1,0 +1,17 @@
+//! Whatever reads as a message or as a block can be written and read again.
+
+#![no_main]
+
+use spillwatch_messages::Message;
+use spillwatch_messages::block::Block;
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    if let Ok(block) = Block::unpack(bytes) {
+        let again = Block::unpack(&block.pack()).expect("a packed block unpacks");
+        assert_eq!((again.span(), again.clocks_ms), (block.span(), block.clocks_ms));
+    }
+    if let Ok(message) = serde_json::from_slice::<Message>(bytes) {
+        let json: serde_json::Value = serde_json::from_slice(&message.to_json()).expect("it is JSON");
+        assert_eq!(json["id"], message.id.to_string());
+    }
+});
