@@ -22,17 +22,26 @@ impl fmt::Display for Warning {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Duplicate { copy, original } => {
-                write!(f, "{} is a duplicate of {}, and is left out", copy.display(), original.display())
+                write!(
+                    f,
+                    "{} is a duplicate of {}, and is left out",
+                    copy.display(),
+                    original.display()
+                )
             }
             Self::TooShort(path) => {
                 write!(f, "{}: a run with too few complete rows is left out", path.display())
             }
             Self::NoDose(path) => {
-                write!(f, "{}: a run that never moves clearly out of its noise is left out", path.display())
+                write!(
+                    f,
+                    "{}: a run that never moves clearly out of its noise is left out",
+                    path.display()
+                )
             }
-            Self::TakenAsRelative => f.write_str(
-                "the runs start at zero with no warm-up, so they are read as if --relative were given",
-            ),
+            Self::TakenAsRelative => {
+                f.write_str("the runs start at zero, so they are read as if --relative were given")
+            }
             Self::NoSuchBackground(label) => write!(f, "no run has the background label {label}"),
             Self::TakenAsBackground(label) => write!(
                 f,
@@ -49,7 +58,10 @@ impl fmt::Display for Warning {
             Self::HardToName(Learned { substance, runs, named, nearest, .. }) => {
                 write!(f, "only {named} of {runs} held-out runs of {substance} are named right; ")?;
                 match nearest {
-                    Some(other) => write!(f, "check their labels, and whether these channels can tell it from {other}"),
+                    Some(other) => write!(
+                        f,
+                        "check their labels, and whether these channels can tell it from {other}"
+                    ),
                     None => f.write_str("check their labels"),
                 }
             }

@@ -1,15 +1,22 @@
 //! Finds the dose in a recording, by walking back from its peak until the signal is at rest.
 
+use std::iter;
+
 use crate::Series;
 use crate::ruler::Ruler;
-use crate::series::median;
+use crate::series::quantile;
 
-/// The fewest rows before a dose that give a resting level.
-const LEAST_WARM_UP: usize = 3;
+const SHORTEST_STRIDE: usize = 2;
 /// At rest, no channel moves further than this over a stride, in standard deviations of noise.
 const AT_REST: f32 = 4.0;
-/// A warm-up may drift, up to this share of the pace of the rise.
-const FASTEST_DRIFT: f32 = 0.1;
+/// In rows. A shorter rest may be a pause in the pouring.
+const LEAST_REST: usize = 16;
+/// A warm-up may drift at this many times the pace of its calmest tenth, and at this share of the
+/// pace of the rise. The slow start of a strong acid must not pass for drift.
+const DRIFT_OF_CALM: f32 = 2.5;
+const DRIFT_OF_RISE: f32 = 0.03;
+/// A stride is too short if the rise covers less than this in it, in standard deviations of noise.
+const LEAST_RISE: f32 = 3.0 * AT_REST;
 
 /// The first row of the dose, or `None` if no steady warm-up comes before it.
 pub fn find(readings: &Series, ruler: &Ruler) -> Option<usize> {
@@ -21,14 +28,26 @@ pub fn find(readings: &Series, ruler: &Ruler) -> Option<usize> {
     // The first row is a poor origin, since a probe takes a while to settle.
     let origin = readings.level(0..last_below(0.5, readings.row(0))? + 1);
     let (low, high) = (last_below(0.2, &origin)?, last_below(0.5, &origin)? + 1);
-    // Over a stride that suits its pace, even a slow rise stands out of the noise.
-    let stride = ((high - low) / 2).clamp(LEAST_WARM_UP - 1, (low / 4).max(LEAST_WARM_UP - 1));
-    let pace = |row: usize| ruler.contrast(readings.row(row - stride), readings.row(row));
-    let rise = (stride..=high).map(pace).fold(0.0, f32::max);
-    let drift = 2.0 * median((stride..=low).map(pace));
-    let at_rest = drift.min(FASTEST_DRIFT * rise).max(AT_REST);
-    let last = (stride..=low).rev().find(|&row| pace(row) <= at_rest)?;
-    // What little that last stride moved may be the foot of the rise.
-    let foot = (stride as f32 * pace(last) / rise) as usize;
-    Some(last + 1 - foot.min(stride))
+
+    // A slow rise stands out of the noise over a long stride, but a short warm-up needs a short one.
+    let longest = ((high - low) / 2).min(low / 4).max(SHORTEST_STRIDE);
+    let mut strides = iter::successors(Some(longest), |stride| {
+        Some(stride / 2).filter(|&half| half >= SHORTEST_STRIDE)
+    });
+    strides.find_map(|stride| {
+        let pace = |row: usize| ruler.contrast(readings.row(row - stride), readings.row(row));
+        let rise = (stride..=high).map(pace).fold(0.0, f32::max);
+        if stride < longest && rise < LEAST_RISE {
+            return None;
+        }
+        let calm = quantile((stride..=low).map(pace), 0.1)?;
+        let at_rest = (DRIFT_OF_CALM * calm).min(DRIFT_OF_RISE * rise).max(AT_REST);
+        let rests = |row: usize| {
+            (stride..=row).rev().take(LEAST_REST).step_by(stride).all(|row| pace(row) <= at_rest)
+        };
+        let last = (stride..=low).rev().find(|&row| rests(row))?;
+        // What little that last stride moved may be the foot of the rise.
+        let foot = (stride as f32 * pace(last) / rise) as usize;
+        Some(last + 1 - foot.min(stride))
+    })
 }

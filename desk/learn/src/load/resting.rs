@@ -9,8 +9,9 @@ use crate::{Error, Run, Series, Warning};
 const LEAST_ROWS: usize = 3;
 /// The resting level is the median of this many rows before the dose.
 const RESTING_ROWS: usize = 25;
-/// How far from zero a relative run may start, as a share of how far it moves. One that has no
-/// warm-up may have begun to rise.
+/// How far from zero a relative run may start, as a share of how far it moves. The less a run looks
+/// as if it had a warm-up, and the more the user vouches for it, the further.
+const AT_ZERO: f32 = 0.01;
 const NEAR_ZERO: f32 = 0.05;
 const NEAR_ZERO_RISING: f32 = 0.5;
 /// Rows that move less than this share of the dose after them are its warm-up, whatever their label.
@@ -108,7 +109,7 @@ fn is_relative(
         match (said, warms_up) {
             (true, true) => dose.offset(ruler) > NEAR_ZERO,
             (true, false) => dose.offset(ruler) > NEAR_ZERO_RISING,
-            (false, true) => false,
+            (false, true) => dose.offset(ruler) < AT_ZERO,
             (false, false) => dose.offset(ruler) < NEAR_ZERO,
         }
     };

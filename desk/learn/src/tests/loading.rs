@@ -58,6 +58,18 @@ fn a_warm_up_that_settles_and_spikes_gives_the_level_just_before_the_dose() {
 }
 
 #[test]
+fn the_slow_start_of_a_steep_rise_is_not_taken_for_a_drifting_warm_up() {
+    let mut bench = Bench::new();
+    let mut rows = bench.water(300);
+    for (age, row) in rows.iter_mut().skip(30).enumerate() {
+        let dose = (age as f32 / 800.0).max((age as f32 - 110.0) / 80.0).min(1.0);
+        row.iter_mut().zip(ACID.line).for_each(|(reading, effect)| *reading += 4.0 * dose * effect);
+    }
+    bench.save("acid.csv", &rows);
+    assert_rests_at(&bench.load().unwrap().runs[0], LEVEL);
+}
+
+#[test]
 fn the_rows_before_a_label_are_its_warm_up_whatever_they_are_called() {
     for before in ["", "background", "tap"] {
         let mut bench = Bench::new();

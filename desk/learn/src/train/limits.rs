@@ -11,7 +11,7 @@ use crate::series::{mean, quantile};
 const OWN_ADMITTED: f32 = 0.95;
 const STRANGERS_ADMITTED: f32 = 0.15;
 /// Known substances that lie far apart say nothing of how near a stranger may come.
-const WIDEST_MARGIN: f32 = 0.5;
+const WIDEST_MARGIN: f32 = 0.48;
 /// A substance's usual distance leans towards that of all substances as if by this many runs.
 const LEAN: f32 = 0.8;
 /// In radians: the usual distance if no substance has two runs, and the tightest limit, since runs
