@@ -10,20 +10,36 @@ use spillwatch_simulator::site::Site;
 static CRC: crc::Crc<u32> = crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC);
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let node = |name: &str, kind| NodeSettings { name: name.into(), kind, detection: Default::default(), model: None };
+    let node = |name: &str, kind| NodeSettings {
+        name: name.into(),
+        kind,
+        detection: Default::default(),
+        model: None,
+    };
     let lines = Kind::Lines { channels: vec!["pH".into()], period: None };
-    let nodes = vec![node("a", Kind::Serial { board: None }), node("b", Kind::Serial { board: None }), node("c", lines)];
+    let nodes = vec![
+        node("a", Kind::Serial { board: None }),
+        node("b", Kind::Serial { board: None }),
+        node("c", lines),
+    ];
     let minute = Duration::from_mins(1);
-    let uplink = Some(Uplink { topic_prefix: "fuzz".into(), health_every: minute, all_samples: true });
-    let settings = Settings { site: "fuzz".into(), commit_every: minute, cap_bytes: 1 << 20, nodes, uplink };
+    let uplink =
+        Some(Uplink { topic_prefix: "fuzz".into(), health_every: minute, all_samples: true });
+    let settings =
+        Settings { site: "fuzz".into(), commit_every: minute, cap_bytes: 1 << 20, nodes, uplink };
     let mut site = Site::new(settings, Vec::new(), 1);
     site.bare_ports.extend(0..3);
     site.power_on();
     // Each piece is a byte that picks the port and the pause, then a frame without its checksum.
     for (&choice, fields) in bytes.split(|&byte| byte == 0xfe).filter_map(<[u8]>::split_first) {
-        let sealed = cobs::encode_vec_including_sentinels(&[fields, &CRC.checksum(fields).to_le_bytes()].concat());
+        let sealed = cobs::encode_vec_including_sentinels(
+            &[fields, &CRC.checksum(fields).to_le_bytes()].concat(),
+        );
         let port = usize::from(choice % 3);
-        site.send(Event::Bytes { port, bytes: if port == 2 || choice > 0xf0 { fields.into() } else { sealed } });
+        site.send(Event::Bytes {
+            port,
+            bytes: if port == 2 || choice > 0xf0 { fields.into() } else { sealed },
+        });
         site.run_for(Duration::from_millis(u64::from(choice) * 100));
     }
     site.run_for(2 * minute);

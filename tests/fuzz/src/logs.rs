@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 
 use spillwatch_recordings::{Options, Reader, Tail};
 
-static FOLDER: LazyLock<tempfile::TempDir> = LazyLock::new(|| tempfile::tempdir_in("/dev/shm").expect("scratch space"));
+static FOLDER: LazyLock<tempfile::TempDir> =
+    LazyLock::new(|| tempfile::tempdir_in("/dev/shm").expect("scratch space"));
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let (path, options) = (FOLDER.path().join("log.csv"), Options::default());

@@ -11,7 +11,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         assert_eq!((again.span(), again.clocks_ms), (block.span(), block.clocks_ms));
     }
     if let Ok(message) = serde_json::from_slice::<Message>(bytes) {
-        let json: serde_json::Value = serde_json::from_slice(&message.to_json()).expect("it is JSON");
+        let json: serde_json::Value =
+            serde_json::from_slice(&message.to_json()).expect("it is JSON");
         assert_eq!(json["id"], message.id.to_string());
     }
 });

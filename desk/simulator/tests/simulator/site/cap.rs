@@ -135,3 +135,24 @@ fn the_forecast_is_within_a_tenth_of_the_days_that_fit() {
         }
     }
 }
+
+#[test]
+fn power_cuts_at_the_cap_spoil_no_count_no_summary_and_no_incident() {
+    let mut site = offline_site(1 << 20, board(1, every(3 * DAY)));
+    let mut chance = StdRng::seed_from_u64(1);
+    while site.now() < 17 * DAY {
+        site.disk.contents().writes_left = Some(chance.random_range(1..30));
+        run_under_cap(&mut site, 1);
+        restart(&mut site);
+    }
+    reconnect(&mut site);
+    assert_eq!(phases(&site), [Phase::Closed; 5]);
+    let (around, dropped) = (sequences_sent(&site, true).len(), site.health().nodes[0].dropped);
+    assert!(
+        around >= 5000 && dropped > 50_000,
+        "{around} sent around incidents, {dropped} dropped"
+    );
+    let summed_up: u32 = minutes_sent(&site).iter().map(|minute| minute.samples).sum();
+    assert!(site.boards[0].taken.len() as u32 - summed_up < 200);
+    assert_all_counted(&mut site);
+}
