@@ -96,7 +96,7 @@ impl References {
     /// For each rung, the log distance from a whitened direction to the nearest reference's ray.
     /// It is infinite where a rung has no references.
     pub fn log_distances(&self, query: &[f32]) -> [f32; RUNGS] {
-        let mut nearest = [None::<[f32; LANES]>; RUNGS];
+        let mut nearest = [[f32::NEG_INFINITY; LANES]; RUNGS];
         for (block, &rung) in
             self.blocks.as_chunks::<LANES>().0.chunks_exact(query.len()).zip(&self.rungs)
         {
@@ -104,15 +104,17 @@ impl References {
             for (lanes, value) in block.iter().zip(query) {
                 products = std::array::from_fn(|lane| products[lane] + lanes[lane] * value);
             }
-            let best = nearest[usize::from(rung)].get_or_insert([0.0; LANES]);
+            let best = &mut nearest[usize::from(rung)];
             *best = std::array::from_fn(|lane| larger(best[lane], products[lane]));
         }
         let length: f32 = query.iter().map(|value| value * value).sum();
-        let log_distance = |products: [f32; LANES]| {
-            let along = products.into_iter().fold(0.0, larger);
-            0.5 * (length - along * along).max(RESOLUTION * length).max(f32::MIN_POSITIVE).ln()
-        };
-        nearest.map(|products| products.map_or(f32::INFINITY, log_distance))
+        nearest.map(|products| match products.into_iter().fold(f32::NEG_INFINITY, larger) {
+            f32::NEG_INFINITY => f32::INFINITY,
+            along => {
+                let across = length - along.max(0.0).powi(2);
+                0.5 * across.max(RESOLUTION * length).max(f32::MIN_POSITIVE).ln()
+            }
+        })
     }
 }
 
