@@ -45,7 +45,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         By::Run => Split::Run,
         By::Probe => Split::Probe,
     };
-    let protocol = Protocol { split, log: args.runs.log.options(), resting_level };
+    let protocol = Protocol { split, resting_level };
     let bar = progress::bar("Cross-validating");
     let evaluation = evaluate(&runs, &protocol, |done, total| {
         bar.set_length(total);
@@ -61,10 +61,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         report::save(report::evaluation(&evaluation, &scores), path)?;
     }
     let print = if args.json { print_json } else { print_table };
-    match print(&mut io::stdout().lock(), &evaluation, &scores) {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        printed => Ok(printed?),
-    }
+    Ok(print(&mut io::stdout().lock(), &evaluation, &scores)?)
 }
 
 fn print_table(out: &mut dyn Write, evaluation: &Evaluation, scores: &Scores) -> io::Result<()> {

@@ -10,6 +10,7 @@ use serde::Serialize;
 use spillwatch_recordings::{Options, Reader, Row};
 
 use crate::log_options::LogOptions;
+use crate::progress::plain;
 
 /// Labels are listed up to this many, so that a column of free text cannot fill the memory.
 const MAX_LABELS: usize = 100;
@@ -33,10 +34,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let mut unread = 0;
     for path in &args.files {
         match Summary::of(path, &options) {
-            Ok(summary) => match summary.print(&mut io::stdout().lock(), args.json) {
-                Err(error) if error.kind() == io::ErrorKind::BrokenPipe => break,
-                printed => printed?,
-            },
+            Ok(summary) => summary.print(&mut io::stdout().lock(), args.json)?,
             Err(error) if args.files.len() == 1 => return Err(error.into()),
             Err(error) => {
                 eprintln!("{error}");
@@ -133,7 +131,7 @@ impl Summary {
         writeln!(out, "  rows      {}", self.rows)?;
         let source = match &self.time_columns[..] {
             [] => "no time column; --period sets the time between rows".to_owned(),
-            columns => format!("from {}", shown(&columns.join(" and "))),
+            columns => format!("from {}", plain(&columns.join(" and "))),
         };
         match self.first_time.zip(self.last_time) {
             Some((first, last)) => writeln!(out, "  time      {first} to {last}, {source}")?,
@@ -146,7 +144,7 @@ impl Summary {
             }
         }
         for (heading, counts) in [("labels", &self.labels), ("nodes", &self.nodes)] {
-            let each = counts.iter().map(|(name, rows)| format!("{} ({rows})", shown(name)));
+            let each = counts.iter().map(|(name, rows)| format!("{} ({rows})", plain(name)));
             if !counts.is_empty() {
                 writeln!(out, "  {heading:<10}{}", each.collect::<Vec<_>>().join(", "))?;
             }
@@ -162,7 +160,7 @@ impl Summary {
         writeln!(out, "    {:width$} {:>13} {:>13} {:>8}", "name", "lowest", "highest", "gaps")?;
         for Channel { name, gaps, min, max } in &self.channels {
             let [min, max] = [min, max].map(|value| value.map_or("-".into(), |v| v.to_string()));
-            writeln!(out, "    {:width$} {min:>13} {max:>13} {gaps:>8}", shown(name))?;
+            writeln!(out, "    {:width$} {min:>13} {max:>13} {gaps:>8}", plain(name))?;
         }
         Ok(())
     }
@@ -170,7 +168,7 @@ impl Summary {
     fn print_ignored(&self, out: &mut impl Write) -> io::Result<()> {
         let mut by_reason: BTreeMap<&str, Vec<String>> = BTreeMap::new();
         for Ignored { column, name, reason } in &self.ignored {
-            let name = if name.is_empty() { format!("column {column}") } else { shown(name) };
+            let name = if name.is_empty() { format!("column {column}") } else { plain(name) };
             let names = by_reason.entry(reason).or_default();
             if !names.contains(&name) {
                 names.push(name);
@@ -184,11 +182,6 @@ impl Summary {
         }
         Ok(())
     }
-}
-
-/// Text from a file must not steer the terminal.
-fn shown(text: &str) -> String {
-    text.replace(char::is_control, " ")
 }
 
 /// How often each time between rows occurs, to four figures so that the table stays small.

@@ -93,9 +93,10 @@ fn replay(args: Args, results: &mut dyn Write, asides: &mut dyn Write) -> anyhow
     for path in &args.files {
         match replay.file(path, &mut output) {
             Ok(of_file) => traces.extend(of_file),
-            Err(error) if is_closed_pipe(&error) => {
-                ensure!(!traced, "the output was closed early, so the report is not written");
-                return Ok(());
+            // Only the output fails with a bare I/O error, and then no later file can be told of.
+            Err(error) if error.is::<io::Error>() => {
+                ensure!(!traced, "cannot print, so the report is not written: {error}");
+                return Err(error);
             }
             Err(error) if args.files.len() == 1 => return Err(error),
             Err(error) => {
@@ -237,10 +238,6 @@ fn check_harmless(settings: &Settings, model: &Model) -> anyhow::Result<()> {
         );
     }
     Ok(())
-}
-
-fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }
 
 fn parse_sensitivity(text: &str) -> Result<f32, &'static str> {

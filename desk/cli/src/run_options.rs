@@ -21,7 +21,7 @@ pub struct RunOptions {
     background: Option<String>,
 
     #[command(flatten)]
-    pub log: LogOptions,
+    log: LogOptions,
 }
 
 impl RunOptions {

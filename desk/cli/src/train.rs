@@ -46,10 +46,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     save(&trained.model.to_bytes(), &args.out)
         .with_context(|| format!("cannot write {}", args.out.display()))?;
     let print = if args.json { print_json } else { print_table };
-    match print(&mut io::stdout().lock(), &trained, &args.out) {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        printed => Ok(printed?),
-    }
+    Ok(print(&mut io::stdout().lock(), &trained, &args.out)?)
 }
 
 /// A gateway that reads the file meanwhile, or after a power cut, finds the old model or the new.

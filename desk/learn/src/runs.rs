@@ -9,16 +9,27 @@ use crate::{Series, Warning};
 #[derive(Clone, Debug, PartialEq)]
 pub struct Run {
     pub path: PathBuf,
+    /// The run's node, or else its folder.
+    pub probe: String,
+    pub period_ms: u64,
     /// Spelt alike in all runs of one substance.
     pub label: String,
     pub background: bool,
     pub simulated: bool,
+    /// The rows that led up to the dose, less the resting level. None in a relative run.
+    pub warm_up: Series,
     /// The readings less the resting level, from the dose on.
     pub deviations: Series,
     /// Each channel's level before the dose; zero where the baseline was already subtracted.
     pub resting: Vec<f32>,
     /// Each channel's standard deviation from one sample to the next.
     pub noise: Vec<f32>,
+}
+
+impl Run {
+    pub(crate) fn is_relative(&self) -> bool {
+        self.resting.iter().all(|&level| level == 0.0)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -45,6 +45,11 @@ impl Series {
         rows.map(move |row| self.values[row * self.width + channel])
     }
 
+    pub(crate) fn slice(&self, rows: Range<usize>) -> Series {
+        let values = self.values[rows.start * self.width..rows.end * self.width].to_vec();
+        Series { width: self.width, values }
+    }
+
     /// The rows from `first` on, less `level`.
     pub(crate) fn deviations(&self, first: usize, level: &[f32]) -> Series {
         let mut deviations = Series::new(self.width);

@@ -8,6 +8,8 @@ use serde::Serialize;
 use spillwatch_detect::{Cause, Fault, Incident, Mark, Notice};
 use spillwatch_recordings::Row;
 
+use crate::progress::plain;
+
 /// The table names this many channels of an incident, and counts the rest.
 const CHANNELS_SHOWN: usize = 2;
 
@@ -212,9 +214,8 @@ impl<'a> Output<'a> {
     }
 }
 
-/// Text from a file must not steer the terminal.
 fn about(source: &Source, text: &str) -> String {
     let node = source.node.as_ref().map_or(String::new(), |node| format!("{node}: "));
     let mark = if source.simulated { " [simulated]" } else { "" };
-    format!("{node}{text}{mark}").replace(char::is_control, " ")
+    plain(&format!("{node}{text}{mark}"))
 }

@@ -1,8 +1,10 @@
 //! What each model is trained on, and what is kept from it.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
-use super::{Case, Error};
+use super::Error;
+use crate::Run;
 
 /// Capped, so that the number of models does not grow with the number of runs.
 const MOST_FOLDS: usize = 10;
@@ -19,10 +21,10 @@ pub enum Split {
 }
 
 pub(super) struct Fold<'a> {
-    pub training: Vec<&'a Case>,
-    pub tested: Vec<&'a Case>,
+    pub training: Vec<&'a Arc<Run>>,
+    pub tested: Vec<&'a Arc<Run>>,
     /// Background that is kept from training, to set the tested runs into.
-    pub water: Vec<&'a Case>,
+    pub water: Vec<&'a Arc<Run>>,
 }
 
 /// Each of the two lists tests every dose once.
@@ -35,8 +37,12 @@ pub(super) struct Folds<'a> {
 
 impl<'a> Folds<'a> {
     /// `doses` are sorted by substance.
-    pub fn new(doses: &[&'a Case], waters: &[&'a Case], split: Split) -> Result<Self, Error> {
-        let substances: Vec<&[&Case]> = doses.chunk_by(|a, b| a.run.label == b.run.label).collect();
+    pub fn new(
+        doses: &[&'a Arc<Run>],
+        waters: &[&'a Arc<Run>],
+        split: Split,
+    ) -> Result<Self, Error> {
+        let substances: Vec<&[&Arc<Run>]> = doses.chunk_by(|a, b| a.label == b.label).collect();
         let (deal, most_groups) = match split {
             Split::Run => (Deal::by_run(&substances, waters)?, MOST_GROUPS),
             Split::Probe => (Deal::by_probe(&substances, waters)?, MOST_GROUPS_BY_PROBE),
@@ -71,8 +77,11 @@ impl<'a> Folds<'a> {
     }
 }
 
-fn pick<'a>(cases: &[&'a Case], keep: impl Fn(usize) -> bool) -> impl Iterator<Item = &'a Case> {
-    (0..cases.len()).filter(move |&place| keep(place)).map(|place| cases[place])
+fn pick<'a>(
+    runs: &[&'a Arc<Run>],
+    keep: impl Fn(usize) -> bool,
+) -> impl Iterator<Item = &'a Arc<Run>> {
+    (0..runs.len()).filter(move |&place| keep(place)).map(|place| runs[place])
 }
 
 /// The fold of each dose, and of each background run that has one.
@@ -84,7 +93,7 @@ struct Deal {
 
 impl Deal {
     /// Dealt like cards, so that each substance is spread over the folds and they are equally large.
-    fn by_run(substances: &[&[&Case]], waters: &[&Case]) -> Result<Deal, Error> {
+    fn by_run(substances: &[&[&Arc<Run>]], waters: &[&Arc<Run>]) -> Result<Deal, Error> {
         let most_runs = substances.iter().map(|runs| runs.len()).max().filter(|&runs| runs > 1);
         let folds = most_runs.ok_or(Error::TooFewRuns)?.min(MOST_FOLDS);
         Ok(Deal {
@@ -94,25 +103,25 @@ impl Deal {
         })
     }
 
-    fn by_probe(substances: &[&[&Case]], waters: &[&Case]) -> Result<Deal, Error> {
+    fn by_probe(substances: &[&[&Arc<Run>]], waters: &[&Arc<Run>]) -> Result<Deal, Error> {
         let doses = substances.concat();
         // In the order of their first runs, which spreads a substance even if each run has its own.
         let mut probes = BTreeMap::<&str, usize>::new();
         for dose in &doses {
             let place = probes.len();
-            probes.entry(&dose.origin.probe).or_insert(place);
+            probes.entry(&dose.probe).or_insert(place);
         }
         if probes.len() == 1 {
-            return Err(Error::OneProbe(doses[0].origin.probe.clone()));
+            return Err(Error::OneProbe(doses[0].probe.clone()));
         }
-        let is_shared = |runs: &&[&Case]| {
-            runs.iter().map(|run| &run.origin.probe).collect::<BTreeSet<_>>().len() > 1
+        let is_shared = |runs: &&[&Arc<Run>]| {
+            runs.iter().map(|run| &run.probe).collect::<BTreeSet<_>>().len() > 1
         };
         if !substances.iter().any(is_shared) {
             return Err(Error::NoSharedSubstance);
         }
         let folds = probes.len().min(MOST_FOLDS);
-        let fold = |case: &&Case| probes.get(&*case.origin.probe).map(|place| place % folds);
+        let fold = |run: &&Arc<Run>| probes.get(&*run.probe).map(|place| place % folds);
         Ok(Deal {
             folds,
             doses: doses.iter().filter_map(fold).collect(),

@@ -6,19 +6,16 @@
 mod caveat;
 mod folds;
 mod metrics;
-mod origin;
 mod stream;
 #[cfg(test)]
 mod tests;
 mod trial;
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use rayon::prelude::*;
-use spillwatch_recordings::Options;
 
 pub use caveat::Caveat;
 pub use folds::Split;
@@ -28,15 +25,12 @@ pub use trial::{Answer, Delay, Trial};
 
 use crate::{Run, Runs, train};
 use folds::{Fold, Folds};
-use origin::Origin;
 use stream::Stage;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
     Learn(#[from] crate::Error),
-    #[error("{}: the file changed while it was being read", .0.display())]
-    Changed(PathBuf),
     #[error("no substance has two runs, so none can be held out; record at least three of each")]
     TooFewRuns,
     #[error(
@@ -54,8 +48,6 @@ pub enum Error {
 #[derive(Clone, Debug)]
 pub struct Protocol {
     pub split: Split,
-    /// How the runs were read.
-    pub log: Options,
     /// The level for a channel whose baseline was removed, from its name and how far it moves.
     /// It matters, since the detector overlooks what is tiny beside the level.
     pub resting_level: fn(&str, f32) -> f32,
@@ -88,12 +80,6 @@ pub struct Water {
     pub false_incidents: usize,
 }
 
-/// A run, and what its log says of it besides.
-struct Case {
-    run: Arc<Run>,
-    origin: Origin,
-}
-
 /// `progress` is told how many models of how many are done. The result does not depend on the
 /// number of threads.
 pub fn evaluate(
@@ -102,8 +88,8 @@ pub fn evaluate(
     progress: impl Fn(u64, u64) + Sync,
 ) -> Result<Evaluation, Error> {
     let split = protocol.split;
-    let cases = origin::trace(runs, &protocol.log)?;
-    let (waters, doses): (Vec<&Case>, Vec<&Case>) = cases.iter().partition(|c| c.run.background);
+    let (waters, doses): (Vec<&Arc<Run>>, Vec<&Arc<Run>>) =
+        runs.runs.iter().partition(|run| run.background);
     let warnings = train(runs)?.warnings;
     let folds = Folds::new(&doses, &waters, split)?;
     let stage = Stage::new(runs, protocol.resting_level);
@@ -124,7 +110,7 @@ pub fn evaluate(
         split,
         folds: folds.known.len(),
         groups: folds.groups,
-        probes: doses.iter().map(|dose| &dose.origin.probe).collect::<BTreeSet<_>>().len(),
+        probes: doses.iter().map(|dose| &dose.probe).collect::<BTreeSet<_>>().len(),
         simulated: runs.runs.iter().any(|run| run.simulated),
         relative: runs.runs.iter().any(|run| run.is_relative()),
         water: trial::try_water(&waters, &runs.channels, &stage),

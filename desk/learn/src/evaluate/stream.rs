@@ -1,14 +1,14 @@
 //! Makes of a run the stream that a probe would have sent: water, the dose, and a wash-out.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use rand::SeedableRng;
 use rand::rngs::StdRng;
 use rand_distr::{Distribution, StandardNormal};
 use spillwatch_recordings::Splice;
 
-use super::Case;
-use crate::{Runs, Series};
+use crate::{Run, Runs, Series};
 
 /// The water before a dose lasts so many rows: as long as it was recorded, within these bounds.
 const LEAST_LEAD_IN: usize = 600;
@@ -54,39 +54,44 @@ impl Stage {
     }
 
     /// The stream, and the rows of the dose in it. `turn` picks among equally good waters.
-    pub fn set(&self, dose: &Case, waters: &[&Case], turn: usize) -> (Stream, Range<u64>, Setting) {
+    pub fn set(
+        &self,
+        dose: &Run,
+        waters: &[&Arc<Run>],
+        turn: usize,
+    ) -> (Stream, Range<u64>, Setting) {
         let (water, setting) = water_for(dose, waters, turn);
         let mut splice = Splice::new(&water, water.len().clamp(LEAST_LEAD_IN, MOST_LEAD_IN));
-        let rows = splice.add(dose.run.deviations.rows().map(<[f32]>::to_vec));
+        let rows = splice.add(dose.deviations.rows().map(<[f32]>::to_vec));
         (self.lift(dose, splice.into_rows()), rows, setting)
     }
 
-    pub fn as_recorded(&self, water: &Case) -> Stream {
-        self.lift(water, water.run.deviations.rows().map(<[f32]>::to_vec).collect())
+    pub fn as_recorded(&self, water: &Run) -> Stream {
+        self.lift(water, water.deviations.rows().map(<[f32]>::to_vec).collect())
     }
 
-    fn lift(&self, case: &Case, mut rows: Vec<Vec<f32>>) -> Stream {
-        let levels = if case.run.is_relative() { &self.levels } else { &case.run.resting };
+    fn lift(&self, run: &Run, mut rows: Vec<Vec<f32>>) -> Stream {
+        let levels = if run.is_relative() { &self.levels } else { &run.resting };
         for row in &mut rows {
             row.iter_mut().zip(levels).for_each(|(reading, level)| *reading += level);
         }
-        Stream { rows, period_ms: case.origin.period_ms }
+        Stream { rows, period_ms: run.period_ms }
     }
 }
 
 /// Water that starts at zero, and leads up to the dose when it is played backwards.
-fn water_for(dose: &Case, waters: &[&Case], turn: usize) -> (Vec<Vec<f32>>, Setting) {
-    if dose.origin.warm_up.len() >= LEAST_WATER {
-        return (dose.origin.warm_up.rows().rev().map(<[f32]>::to_vec).collect(), Setting::WarmUp);
+fn water_for(dose: &Run, waters: &[&Arc<Run>], turn: usize) -> (Vec<Vec<f32>>, Setting) {
+    if dose.warm_up.len() >= LEAST_WATER {
+        return (dose.warm_up.rows().rev().map(<[f32]>::to_vec).collect(), Setting::WarmUp);
     }
-    let usable = || waters.iter().filter(|water| water.run.deviations.len() >= LEAST_WATER);
-    let mut choice: Vec<_> = usable().filter(|w| w.origin.probe == dose.origin.probe).collect();
+    let usable = || waters.iter().filter(|water| water.deviations.len() >= LEAST_WATER);
+    let mut choice: Vec<_> = usable().filter(|w| w.probe == dose.probe).collect();
     if choice.is_empty() {
         choice.extend(usable());
     }
     match turn.checked_rem(choice.len()) {
-        Some(place) => (from_zero(&choice[place].run.deviations), Setting::Background),
-        None => (white_noise(&dose.run.noise, turn), Setting::Noise),
+        Some(place) => (from_zero(&choice[place].deviations), Setting::Background),
+        None => (white_noise(&dose.noise, turn), Setting::Noise),
     }
 }
 

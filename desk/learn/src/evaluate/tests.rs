@@ -60,7 +60,7 @@ impl Bench {
     }
 
     fn evaluate(&self, split: Split) -> Result<Evaluation, Error> {
-        let protocol = Protocol { split, log: Options::default(), resting_level: |_, _| 2000.0 };
+        let protocol = Protocol { split, resting_level: |_, _| 2000.0 };
         evaluate(&self.runs(), &protocol, |_, _| {})
     }
 
@@ -70,26 +70,26 @@ impl Bench {
     }
 
     fn check_folds(&self, split: Split, check: impl Fn(&Folds<'_>)) {
-        let cases = origin::trace(&self.runs(), &Options::default()).unwrap();
-        let (waters, doses): (Vec<_>, Vec<_>) = cases.iter().partition(|c| c.run.background);
+        let runs = self.runs().runs;
+        let (waters, doses): (Vec<_>, Vec<_>) = runs.iter().partition(|run| run.background);
         let folds = Folds::new(&doses, &waters, split).unwrap();
         for list in [&folds.known, &folds.unseen] {
-            let tested: Vec<_> = list.iter().flat_map(|f| &f.tested).map(|c| &c.run.path).collect();
+            let tested: Vec<_> = list.iter().flat_map(|f| &f.tested).map(|c| &c.path).collect();
             assert_eq!([tested.len(), BTreeSet::from_iter(tested).len()], [doses.len(); 2]);
             assert!(list.iter().all(|fold| !fold.water.is_empty()));
-            assert!(!list.iter().any(|fold| shares(fold, |case| &case.run.path)));
+            assert!(!list.iter().any(|fold| shares(fold, |run| &run.path)));
         }
         assert!(folds.unseen.iter().all(|fold| {
-            fold.tested.iter().all(|t| fold.training.iter().all(|c| c.run.label != t.run.label))
+            fold.tested.iter().all(|t| fold.training.iter().all(|c| c.label != t.label))
         }));
         check(&folds);
     }
 }
 
 /// Whether training has something in common with what is held out.
-fn shares<T: PartialEq>(fold: &Fold<'_>, part: fn(&Case) -> &T) -> bool {
+fn shares<T: PartialEq>(fold: &Fold<'_>, part: fn(&Run) -> &T) -> bool {
     let mut held = fold.tested.iter().chain(&fold.water);
-    held.any(|held| fold.training.iter().any(|case| part(case) == part(held)))
+    held.any(|held| fold.training.iter().any(|run| part(run) == part(held)))
 }
 
 fn share(count: usize, of: usize) -> Share {
@@ -161,7 +161,7 @@ fn no_model_sees_the_runs_or_the_water_that_test_it_and_folds_are_capped() {
     bench.dose("lime", LIME, 25).dose("brine", BRINE, 3).dose("water", WATER, 2);
     bench.check_folds(Split::Run, |folds| {
         assert_eq!([folds.known.len(), folds.unseen.len()], [10, 2]);
-        let brine = |fold: &Fold<'_>| fold.tested.iter().filter(|c| c.run.label == "brine").count();
+        let brine = |fold: &Fold<'_>| fold.tested.iter().filter(|c| c.label == "brine").count();
         assert_eq!(folds.known.iter().map(brine).max(), Some(1));
     });
 }
@@ -177,7 +177,7 @@ fn by_probe_no_model_sees_the_probe_that_tests_it() {
     bench.check_folds(Split::Probe, |folds| {
         assert_eq!([folds.known.len(), folds.unseen.len()], [3, 6]);
         let mut all = folds.known.iter().chain(&folds.unseen);
-        assert!(!all.any(|fold| shares(fold, |case| &case.origin.probe)));
+        assert!(!all.any(|fold| shares(fold, |run| &run.probe)));
     });
 }
 
@@ -196,10 +196,9 @@ fn runs_that_share_a_log_keep_their_own_node_pace_and_warm_up() {
         }
     }
     bench.write("log.csv", &log);
-    let cases = origin::trace(&bench.runs(), &Options::default()).unwrap();
-    let mut origins: Vec<_> = (cases.iter().map(|case| &case.origin))
-        .map(|origin| (&*origin.probe, origin.period_ms, origin.warm_up.len()))
-        .collect();
+    let runs = bench.runs().runs;
+    let mut origins: Vec<_> =
+        runs.iter().map(|run| (&*run.probe, run.period_ms, run.warm_up.len())).collect();
     origins.sort_unstable();
     assert_eq!(origins, [[("north", 1000, 120); 2], [("south", 5000, 120); 2]].concat());
 }

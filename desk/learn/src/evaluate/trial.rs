@@ -7,10 +7,10 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use spillwatch_detect::{Cause, Detector, Finding, Incident, Mark, Namer, Phase, Sample, Settings};
 
+use super::Water;
 use super::folds::Fold;
 use super::stream::{Setting, Stage, Stream};
-use super::{Case, Water};
-use crate::{Error, Runs, train};
+use crate::{Error, Run, Runs, train};
 
 /// What the gateway would have said of one dose.
 #[derive(Clone, Debug, PartialEq)]
@@ -63,8 +63,8 @@ pub(super) fn try_fold(
     stage: &Stage,
 ) -> Result<Vec<Trial>, Error> {
     let namer = namer(&fold.training, channels)?;
-    let known: BTreeSet<&str> = fold.training.iter().map(|case| &*case.run.label).collect();
-    let try_dose = |(turn, dose): (usize, &&Case)| {
+    let known: BTreeSet<&str> = fold.training.iter().map(|run| &*run.label).collect();
+    let try_dose = |(turn, dose): (usize, &&Arc<Run>)| {
         let (stream, rows, setting) = stage.set(dose, &fold.water, turn);
         let incidents = play(&stream, channels, namer.clone());
         let spill =
@@ -74,9 +74,9 @@ pub(super) fn try_fold(
             Delay { rows, seconds: rows as f64 * stream.period_ms as f64 / 1000.0 }
         };
         Trial {
-            path: dose.run.path.clone(),
-            substance: dose.run.label.clone(),
-            known: known.contains(&*dose.run.label),
+            path: dose.path.clone(),
+            substance: dose.label.clone(),
+            known: known.contains(&*dose.label),
             setting,
             answer: spill.map_or(Answer::Missed, |spill| {
                 spill.substance().map_or(Answer::Unknown, |name| Answer::Named(name.into()))
@@ -89,7 +89,7 @@ pub(super) fn try_fold(
     Ok(fold.tested.par_iter().enumerate().map(try_dose).collect())
 }
 
-pub(super) fn try_water(waters: &[&Case], channels: &[String], stage: &Stage) -> Water {
+pub(super) fn try_water(waters: &[&Arc<Run>], channels: &[String], stage: &Stage) -> Water {
     let mut total = Water { runs: waters.len(), ..Water::default() };
     for water in waters {
         let stream = stage.as_recorded(water);
@@ -100,8 +100,8 @@ pub(super) fn try_water(waters: &[&Case], channels: &[String], stage: &Stage) ->
 }
 
 /// `None` if there is nothing to learn, as for a gateway with no model.
-fn namer(training: &[&Case], channels: &[String]) -> Result<Option<Namer>, Error> {
-    let runs = training.iter().map(|case| case.run.clone()).collect();
+fn namer(training: &[&Arc<Run>], channels: &[String]) -> Result<Option<Namer>, Error> {
+    let runs = training.iter().map(|&run| run.clone()).collect();
     let model = match train(&Runs { channels: channels.to_vec(), runs, warnings: Vec::new() }) {
         Err(Error::NoSubstance) => return Ok(None),
         trained => trained?.model,

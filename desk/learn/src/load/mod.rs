@@ -11,8 +11,6 @@ use std::cmp::Ordering;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-pub(crate) use labels::key as label_key;
-
 use crate::{Error, Run, Runs, Warning};
 
 /// How to read the recordings.

@@ -9,6 +9,8 @@ use crate::{Error, Run, Series, Warning};
 const LEAST_ROWS: usize = 3;
 /// The resting level is the median of this many rows before the dose.
 const RESTING_ROWS: usize = 25;
+/// Rows further back than the papers' warm-up may belong to the dose before.
+const WARM_UP_ROWS: usize = 600;
 /// How far from zero a relative run may start, as a share of how far it moves. The less a run looks
 /// as if it had a warm-up, and the more the user vouches for it, the further.
 const AT_ZERO: f32 = 0.01;
@@ -32,8 +34,24 @@ struct Survey {
 struct Rest {
     level: Vec<f32>,
     first_row: usize,
-    /// The rows of warm-up before it, in this take or the last.
-    warm_up: usize,
+    /// The rows before it, in this take or the last.
+    warm_up: Series,
+}
+
+impl Rest {
+    /// Where `readings` were before `row`.
+    fn before(readings: &Series, row: usize) -> Rest {
+        let level = readings.level(row.saturating_sub(RESTING_ROWS)..row);
+        Rest {
+            level,
+            first_row: row,
+            warm_up: readings.slice(row.saturating_sub(WARM_UP_ROWS)..row),
+        }
+    }
+
+    fn without_warm_up(level: Vec<f32>) -> Rest {
+        Rest { first_row: 0, warm_up: Series::new(level.len()), level }
+    }
 }
 
 pub fn subtract(
@@ -56,7 +74,7 @@ pub fn subtract(
     surveys.retain(|survey| !survey.take.label.is_empty());
     let relative = is_relative(&surveys, relative, &ruler, warnings)?;
     if relative {
-        let zero = Rest { level: vec![0.0; channels], first_row: 0, warm_up: 0 };
+        let zero = Rest::without_warm_up(vec![0.0; channels]);
         surveys.iter_mut().for_each(|survey| survey.rest = Some(zero.clone()));
     }
 
@@ -64,16 +82,32 @@ pub fn subtract(
     let undosed = background::undosed(doses.map(|dose| dose.response(&ruler)), &ruler, warnings);
     let run = |survey: Survey| {
         let background = survey.water || undosed.contains(&survey.take.label);
-        let (first_row, resting) = match &survey.rest {
-            Some(rest) if relative || !background => (rest.first_row, rest.level.clone()),
+        let Rest { level: resting, first_row, warm_up } = match &survey.rest {
+            Some(rest) if relative || !background => rest.clone(),
             None if !background && survey.moves(&ruler) => {
                 return Err(Error::NoWarmUp(survey.take.path));
             }
-            _ => (0, level_before(&survey.take.readings, RESTING_ROWS.min(survey.smooth.len()))),
+            _ => Rest::without_warm_up(
+                survey.take.readings.level(0..RESTING_ROWS.min(survey.smooth.len())),
+            ),
         };
-        let Survey { take: Take { path, label, simulated, readings, .. }, noise, .. } = survey;
+        let period_ms = survey.take.period_ms();
+        let Survey { take: Take { path, probe, label, simulated, readings, .. }, noise, .. } =
+            survey;
         let deviations = readings.deviations(first_row, &resting);
-        Ok(Run { path, label, background, simulated, deviations, resting, noise })
+        let warm_up = warm_up.deviations(0, &resting);
+        Ok(Run {
+            path,
+            probe,
+            period_ms,
+            label,
+            background,
+            simulated,
+            warm_up,
+            deviations,
+            resting,
+            noise,
+        })
     };
     surveys.into_iter().map(run).collect()
 }
@@ -105,7 +139,7 @@ fn is_relative(
     let doses: Vec<_> =
         surveys.iter().filter(|survey| !survey.water && survey.moves(ruler)).collect();
     let disagrees = |dose: &&&Survey| {
-        let warms_up = dose.rest.as_ref().is_some_and(|rest| rest.warm_up >= RESTING_ROWS);
+        let warms_up = dose.rest.as_ref().is_some_and(|rest| rest.warm_up.len() >= RESTING_ROWS);
         match (said, warms_up) {
             (true, true) => dose.offset(ruler) > NEAR_ZERO,
             (true, false) => dose.offset(ruler) > NEAR_ZERO_RISING,
@@ -122,10 +156,6 @@ fn is_relative(
         warnings.push(Warning::TakenAsRelative);
         Ok(true)
     }
-}
-
-fn level_before(readings: &Series, row: usize) -> Vec<f32> {
-    readings.level(row.saturating_sub(RESTING_ROWS)..row)
 }
 
 impl Survey {
@@ -157,15 +187,12 @@ impl Survey {
             before.water
                 || before.reach(before.start(), ruler) < CALM * self.reach(before.start(), ruler)
         };
-        let marked = before.filter(leads_in).map(|before| {
-            let warm_up = before.smooth.len();
-            Rest { level: level_before(&before.take.readings, warm_up), first_row: 0, warm_up }
+        let marked = before.filter(leads_in).map(|before| Rest {
+            first_row: 0,
+            ..Rest::before(&before.take.readings, before.smooth.len())
         });
-        let found = onset::find(&self.smooth, ruler).map(|row| Rest {
-            level: level_before(&self.take.readings, row),
-            first_row: row,
-            warm_up: row,
-        });
+        let found =
+            onset::find(&self.smooth, ruler).map(|row| Rest::before(&self.take.readings, row));
         // A label marks the dose, unless it was set well before the dose was poured.
         let poured_later = |found: &Rest, marked: &Rest| {
             found.first_row > RESTING_ROWS

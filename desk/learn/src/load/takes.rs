@@ -7,16 +7,30 @@ use spillwatch_recordings::{Options, Reader};
 use spillwatch_watch::MAX_CHANNELS;
 
 use super::labels;
+use crate::series::median;
 use crate::{Error, MAX_ROWS, Series};
 
 pub struct Take {
     pub path: PathBuf,
+    /// The node, or else the folder.
+    pub probe: String,
     /// Empty for rows that have none.
     pub label: String,
     /// Whether the take before this one runs straight into it.
     pub follows: bool,
     pub simulated: bool,
     pub readings: Series,
+    clocks_ms: Vec<u64>,
+}
+
+impl Take {
+    /// The median over spans of some rows, since a clock may tick more slowly than the probe.
+    pub fn period_ms(&self) -> u64 {
+        let span = (self.clocks_ms.len() / 3).max(1);
+        let spans = self.clocks_ms.iter().zip(&self.clocks_ms[span..]);
+        let period = median(spans.map(|(from, to)| (to - from) as f32 / span as f32));
+        (period.round() as u64).max(1)
+    }
 }
 
 /// The channels in alphabetical order, and every take in the order of recording.
@@ -68,7 +82,8 @@ fn split(
         if row.maintenance {
             continue;
         }
-        let takes = nodes.entry(row.node.unwrap_or_default().to_owned()).or_default();
+        let node = row.node.unwrap_or_default();
+        let takes = nodes.entry(node.to_owned()).or_default();
         let label = row.label.unwrap_or_default();
         let take = match takes.last_mut() {
             Some(take) if take.label == label || labels::key(&take.label) == labels::key(label) => {
@@ -79,17 +94,25 @@ fn split(
                 let readings = Series::new(order.len());
                 takes.push_mut(Take {
                     path: path.into(),
+                    probe: if node.is_empty() { folder(path) } else { node.into() },
                     label: label.into(),
                     follows,
                     simulated: false,
                     readings,
+                    clocks_ms: Vec::new(),
                 })
             }
         };
         take.simulated |= row.simulated;
+        take.clocks_ms.push(row.clock_ms);
         take.readings.push(order.iter().map(|&column| row.readings[column]));
     }
     Ok(nodes.into_values().flatten().collect())
+}
+
+fn folder(path: &Path) -> String {
+    let path = std::path::absolute(path).unwrap_or_default();
+    path.parent().unwrap_or(&path).display().to_string()
 }
 
 /// Labels the logs in which no row has a label.
