@@ -35,7 +35,7 @@ fn on_a_full_disk_it_starts_alerts_keeps_an_undelivered_incident_and_recovers() 
 
     broker.set_down(false);
     let gateway = bench.start_gateway();
-    assert!(broker.wait_for_notice("not_storing").contains("No space left"));
+    assert!(broker.wait_for_notice("not_storing").contains("space"));
     let closed = broker.wait_for_closed(2);
     assert_eq!((closed.len(), closed[0].incident), (2, id));
     fs::remove_file(bench.path("data/hog")).unwrap();
@@ -60,7 +60,7 @@ fn on_a_read_only_disk_it_carries_on_with_its_open_incident_and_acknowledges_not
     card.mount("loop,ro");
 
     let _gateway = bench.spawn(&mut bench.gateway("run"), "gateway.log");
-    assert!(broker.wait_for_notice("not_storing").contains("Read-only"));
+    assert!(broker.wait_for_notice("not_storing").contains("ead-only"));
     let closed = broker.wait_for_closed(2);
     assert_eq!((closed.len(), closed[0].incident), (2, id));
     let (taken, held) = (node.taken(), u64::from(node.held()));

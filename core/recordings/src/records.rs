@@ -19,6 +19,9 @@ const KEPT_BYTES: usize = 128 * 1024;
 /// How much of what was last read must still be in a followed file for it to be the same file.
 const WITNESS_BYTES: usize = 4096;
 
+/// In a growing file, a quote that is still open after this many lines is a stray one.
+const LINES_A_QUOTE: usize = 5;
+
 /// A place between two rows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Position {
@@ -49,8 +52,6 @@ pub struct Records {
     bytes_read: u64,
     /// The last bytes read from a followed file.
     witness: Option<Vec<u8>>,
-    /// Whether the end of the file may be the middle of a row.
-    pub growing: bool,
 }
 
 impl Records {
@@ -64,15 +65,15 @@ impl Records {
             position: Position::default(),
             bytes_read: 0,
             witness: None,
-            growing: false,
         })
     }
 
-    pub fn follow(path: &Path, growing: bool) -> io::Result<Self> {
-        Ok(Self { witness: Some(Vec::new()), growing, ..Self::open(path)? })
+    pub fn follow(path: &Path) -> io::Result<Self> {
+        Ok(Self { witness: Some(Vec::new()), ..Self::open(path)? })
     }
 
-    fn is_followed(&self) -> bool {
+    /// If so, the end of the file may be the middle of a row.
+    pub fn is_followed(&self) -> bool {
         self.witness.is_some()
     }
 
@@ -142,10 +143,12 @@ impl Records {
         loop {
             let Position { lines, in_bad_line, .. } = self.position;
             let rest = &self.text.as_bytes()[self.start..];
-            let last = exhausted && !self.growing;
+            let last = exhausted && !self.is_followed();
             let end = row_end(rest, !in_bad_line);
             let (length, breaks) = end.unwrap_or((rest.len(), 0));
-            if !in_bad_line && (length > MAX_ROW_BYTES || (last && end.is_none())) {
+            let is_stray =
+                || last || (exhausted && memchr::memchr_iter(b'\n', rest).count() > LINES_A_QUOTE);
+            if !in_bad_line && (length > MAX_ROW_BYTES || (end.is_none() && is_stray())) {
                 self.position.in_bad_line = true;
                 let problem = if end.is_none() { Problem::OpenQuote } else { Problem::RowTooLong };
                 return Err(problem.at(lines + 1));

@@ -62,7 +62,7 @@ pub fn run(
     while columns > 0 {
         columns = records.preview(|record| survey.see(&record, columns))?.unwrap_or(0);
     }
-    survey.conclude(records.growing)
+    survey.conclude(records.is_followed())
 }
 
 impl Survey<'_> {

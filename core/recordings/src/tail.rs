@@ -42,28 +42,16 @@ impl Tail {
         options: &Options,
         resume: Option<&Bookmark>,
     ) -> Result<Option<Self>, Error> {
-        Self::start(path, options, resume, true).map_err(|fault| fault.in_file(path))
-    }
-
-    /// Opens a log that its writer has left, however few rows it has.
-    pub fn open_finished(
-        path: &Path,
-        options: &Options,
-        resume: Option<&Bookmark>,
-    ) -> Result<Self, Error> {
-        let tail = Self::start(path, options, resume, false);
-        tail.and_then(|tail| tail.ok_or(Problem::NoTable.into()))
-            .map_err(|fault| fault.in_file(path))
+        Self::start(path, options, resume).map_err(|fault| fault.in_file(path))
     }
 
     fn start(
         path: &Path,
         options: &Options,
         mut resume: Option<&Bookmark>,
-        growing: bool,
     ) -> Result<Option<Self>, Fault> {
         let options_checksum = crc32fast::hash(format!("{options:?}").as_bytes());
-        let mut records = Records::follow(path, growing)?;
+        let mut records = Records::follow(path)?;
         if let Some(bookmark) = resume
             && !records.go_to(bookmark.position)?
         {
@@ -100,11 +88,6 @@ impl Tail {
         self.reader.next_row()
     }
 
-    /// The writer has moved on: a last line without a line end now counts, if it has all its cells.
-    pub fn finish(&mut self) {
-        self.reader.records.growing = false;
-    }
-
     pub fn bookmark(&self) -> Bookmark {
         Bookmark {
             position: self.reader.records.position(),
@@ -122,11 +105,10 @@ impl Tail {
 }
 
 fn settle(records: &mut Records, options: &Options) -> Result<Option<Layout>, Fault> {
-    let growing = records.growing;
-    let enough = |table: &table::Table| !growing || table.sample.len() >= ROWS_TO_OPEN;
+    let enough = |table: &table::Table| table.sample.len() >= ROWS_TO_OPEN;
     let Some(table) = table::find(records)?.filter(enough) else { return Ok(None) };
     match Layout::settle(table, records, options) {
-        Err(Fault(_, Problem::NoChannels)) if growing => Ok(None),
+        Err(Fault(_, Problem::NoChannels)) => Ok(None),
         settled => settled.map(Some),
     }
 }

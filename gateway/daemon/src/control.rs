@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{self, BufRead, ErrorKind, Write};
 use std::os::fd::AsRawFd;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, anyhow};
@@ -35,21 +35,30 @@ pub type Answer = serde_json::Value;
 pub type Call = (Request, oneshot::Sender<Answer>);
 
 /// The caller must hold the store's lock, which shows that a socket already there is stale.
-pub fn listen(data_dir: &Path, calls: mpsc::Sender<Call>) -> io::Result<()> {
-    let _ = std::fs::remove_file(data_dir.join(SOCKET));
-    let listener = at_socket(data_dir, UnixListener::bind)?;
-    tokio::spawn(async move {
-        loop {
-            match listener.accept().await {
+pub async fn listen(data_dir: PathBuf, calls: mpsc::Sender<Call>) {
+    let bind = || {
+        std::fs::remove_file(data_dir.join(SOCKET))
+            .or_else(|error| (error.kind() == ErrorKind::NotFound).then_some(()).ok_or(error))?;
+        at_socket(&data_dir, UnixListener::bind)
+    };
+    let mut bound = bind().inspect_err(|error| {
+        tracing::warn!("`status` cannot work until its socket can be made: {error}.")
+    });
+    loop {
+        match &bound {
+            Ok(listener) => match listener.accept().await {
                 Ok((stream, _)) => drop(tokio::spawn(tokio::time::timeout(
                     PATIENCE,
                     answer(stream, calls.clone()),
                 ))),
                 Err(_) => tokio::time::sleep(Duration::from_secs(1)).await,
+            },
+            Err(_) => {
+                tokio::time::sleep(PATIENCE).await;
+                bound = bind();
             }
         }
-    });
-    Ok(())
+    }
 }
 
 async fn answer(mut stream: UnixStream, calls: mpsc::Sender<Call>) -> anyhow::Result<()> {
@@ -81,8 +90,12 @@ pub fn call<T: DeserializeOwned>(data_dir: &Path, request: &Request) -> anyhow::
 }
 
 pub fn call_running<T: DeserializeOwned>(data_dir: &Path, request: &Request) -> anyhow::Result<T> {
-    call(data_dir, request)?
-        .with_context(|| format!("no gateway is running on {}", data_dir.display()))
+    call(data_dir, request)?.with_context(|| {
+        format!(
+            "no gateway is running on {}, or it cannot make its socket there",
+            data_dir.display()
+        )
+    })
 }
 
 /// A socket's path may have only 107 bytes, so it is named through the open folder.

@@ -46,9 +46,7 @@ async fn serve(config: &Config, stop: impl Future<Output = ()>) -> anyhow::Resul
 
     let (events, mut incoming) = mpsc::channel(WAITING_EVENTS);
     let (call_sender, mut calls) = mpsc::channel(1);
-    if let Err(error) = control::listen(&config.data_dir, call_sender) {
-        tracing::warn!("`status` will not work, since its socket cannot be made: {error}.");
-    }
+    tokio::spawn(control::listen(config.data_dir.clone(), call_sender));
     let sources = config.sources();
     for (node, source) in sources.iter().enumerate() {
         if let Source::Folder(folder) = source {

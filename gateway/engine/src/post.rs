@@ -58,7 +58,7 @@ impl Post {
             if let Parcel::Incident(revision) = &parcel {
                 store.keep_incident(revision);
             }
-            if self.has_uplink {
+            if self.has_uplink || parcel.lane() == Lane::Incidents {
                 store.enqueue(id, &parcel);
             }
             store.keep_counter(self.last_id.counter);

@@ -15,7 +15,7 @@ pub struct Settings {
     /// The most that the store may take on disk.
     pub cap_bytes: u64,
     pub nodes: Vec<NodeSettings>,
-    /// With none, nothing is queued.
+    /// With none, only incidents are queued.
     pub uplink: Option<Uplink>,
 }
 

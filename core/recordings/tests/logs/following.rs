@@ -41,11 +41,9 @@ fn stored(bookmark: &Bookmark) -> Bookmark {
 }
 
 #[test]
-fn a_log_opens_at_its_fifth_row_or_when_it_is_finished() {
+fn a_log_opens_at_its_fifth_row() {
     let short = saved(vendor_log(4));
     assert!(open(&short, None).is_none());
-    let mut finished = Tail::open_finished(short.path(), &Options::default(), None).unwrap();
-    assert_eq!(drain(&mut finished).len(), 4);
     assert_eq!(open(&saved(vendor_log(5)), None).unwrap().channels().len(), 2);
 }
 
@@ -59,15 +57,6 @@ fn a_half_written_line_waits() {
     append(&file, "\n");
     let row = tail.next_row().unwrap().unwrap();
     assert_eq!((row.number, row.line, row.readings), (5, 7, &[12.5, 7.0][..]));
-}
-
-#[test]
-fn a_finished_logs_last_line_counts_only_with_all_its_cells() {
-    for (last, expected) in [("5,1", &[5.0][..]), ("5", &[])] {
-        let (_file, mut tail) = at_end_of(&format!("{FIVE_ROWS}{last}"));
-        tail.finish();
-        assert_eq!(first_readings(&mut tail), expected);
-    }
 }
 
 #[test]
@@ -136,7 +125,7 @@ fn logs() -> impl Strategy<Value = Vec<u8>> {
     let row = |row| format!("25.01.2024 10:{:02};{row},5;\"two\nlines é\"\n\n", row / 3);
     let sheet = format!("Inlet;;\nZeit;Temp (°C);label\n{}", (0..20).map(row).collect::<String>());
     let vendor = vendor_log(20);
-    prop::sample::select(vec![utf16(&sheet), sheet.into(), vendor.trim_end().into(), vendor.into()])
+    prop::sample::select(vec![utf16(&sheet), sheet.into(), vendor.into()])
 }
 
 proptest! {
@@ -160,9 +149,7 @@ proptest! {
                 break;
             }
         }
-        let mut tail = tail.unwrap();
-        tail.finish();
-        rows.extend(drain(&mut tail));
+        let tail = tail.unwrap();
         let whole = read(&log);
         prop_assert_eq!(whole.rows.len(), 20);
         prop_assert_eq!((tail.channels(), rows), (&whole.channels[..], whole.rows));

@@ -11,7 +11,7 @@ use spillwatch_engine::{Kind, NodeSettings, Settings};
 
 use super::printable;
 use crate::config::{Config, Source, suggestion};
-use crate::disk::{RESERVED_BYTES, read_shelf};
+use crate::disk::{RESERVED_BYTES, has_our_format, read_shelf};
 
 const USUAL_CHANNELS: usize = 10;
 const USUAL_PERIOD: Duration = Duration::from_millis(1600);
@@ -20,6 +20,7 @@ pub fn run(config: &Config) -> anyhow::Result<()> {
     let mut lines =
         vec![format!("site {}, with its store in {}", config.site, config.data_dir.display())];
     let settings = config.settings()?;
+    has_our_format(&config.data_dir)?;
     lines.push(forecast(config, &settings));
     for (node, source) in settings.nodes.iter().zip(config.sources()) {
         let path = match &source {
@@ -35,6 +36,13 @@ pub fn run(config: &Config) -> anyhow::Result<()> {
             node.kind.name(),
             path.display()
         ));
+        if let Kind::Lines { channels, .. } = &node.kind {
+            let unused =
+                node.detection.limits.iter().filter(|limit| limit.place(channels).is_none());
+            lines.extend(unused.map(|limit| {
+                format!("  it has no channel {}, so that limit does nothing here", limit.channel)
+            }));
+        }
     }
     lines.push(match &config.mqtt {
         None => "no uplink: incidents stay in the store".into(),

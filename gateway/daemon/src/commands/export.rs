@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{self, Write};
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use jiff::Timestamp;
@@ -14,7 +14,7 @@ use spillwatch_recordings::{Entry, Flags, Writer};
 
 use crate::config::{Config, Span, suggestion};
 use crate::control::{Request, call};
-use crate::disk::{DataDir, read_shelf};
+use crate::disk::{read_shelf, read_store};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -38,7 +38,7 @@ pub struct Args {
     #[arg(long, value_name = "NAME", requires = "incident", value_parser = parse_label)]
     label: Option<String>,
 
-    /// Write to this file [default: standard output]
+    /// Write to this new file [default: standard output]
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
 }
@@ -73,13 +73,17 @@ pub fn run(config: &Config, args: &Args) -> anyhow::Result<()> {
         },
     };
     let written = match &args.out {
-        Some(path) => File::create(path)
-            .and_then(|file| selection.write(&shelf, file))
-            .with_context(|| format!("cannot export to {}", path.display()))?,
+        Some(path) => selection.write(&shelf, create(path)?)?,
         None => selection.write(&shelf, io::stdout().lock())?,
     };
     eprintln!("Exported {written} samples.");
     Ok(())
+}
+
+/// The file may be a dosing run that cannot be made again.
+pub fn create(path: &Path) -> anyhow::Result<File> {
+    ensure!(!path.exists(), "{} exists, and is not written over", path.display());
+    File::create_new(path).with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// A running gateway holds its last few minutes in memory, so it is asked to store them first.
@@ -97,7 +101,7 @@ pub fn latest_shelf(config: &Config) -> anyhow::Result<Shelf> {
 fn incident(config: &Config, id: Id) -> anyhow::Result<Revision> {
     let found = match call(&config.data_dir, &Request::Incident(id))? {
         Some(found) => found,
-        None => DataDir::claim(&config.data_dir)?.open_store()?.incident(id),
+        None => read_store(&config.data_dir)?.incident(id),
     };
     found.with_context(|| format!("there is no incident {id} in the store"))
 }

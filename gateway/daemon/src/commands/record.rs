@@ -1,6 +1,5 @@
 //! `record`: a labelled dosing run from a live node. It is cut from the store, so detection goes on meanwhile.
 
-use std::fs::File;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -10,12 +9,15 @@ use jiff::Timestamp;
 use spillwatch_messages::{Health, NodeHealth};
 use tokio::sync::oneshot;
 
-use super::export::{Selection, latest_shelf, parse_label};
+use super::export::{Selection, create, latest_shelf, parse_label};
 use super::printable;
 use crate::config::Config;
 use crate::control::{Request, call, call_running};
 
 const LOOK_EVERY: Duration = Duration::from_millis(200);
+
+/// A backlog comes with no pause this long, even when frames must be sent again.
+const END_OF_BACKLOG: Duration = Duration::from_millis(1400);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -49,14 +51,12 @@ pub fn run(config: &Config, args: &Args) -> anyhow::Result<()> {
         .context("there are several nodes: choose one with --node")?;
     config.ensure_node(node)?;
     let out = args.out.display();
-    ensure!(!args.out.exists(), "{out} exists, and a recording is not written over");
-    // Finds a wrong folder now, and not after the dose.
-    File::create_new(&args.out)
-        .and_then(|_| std::fs::remove_file(&args.out))
-        .with_context(|| out.to_string())?;
+    // Finds a wrong name now, and not after the dose.
+    create(&args.out)?;
+    std::fs::remove_file(&args.out)?;
 
     let selection = with_gateway(config, || capture(config, node, args))?;
-    let written = selection.write(&latest_shelf(config)?, File::create_new(&args.out)?)?;
+    let written = selection.write(&latest_shelf(config)?, create(&args.out)?)?;
     let wanted = selection.rows.end - selection.rows.start;
     ensure!(
         written == wanted,
@@ -112,11 +112,20 @@ struct Watch<'a> {
 impl Watch<'_> {
     /// Waits out the node's backlog, which is from before the run, and gives the next row.
     fn until_live(&mut self) -> anyhow::Result<u64> {
-        let (began, mut before) = (Timestamp::now(), self.look()?.samples);
+        let (began, first) = (Timestamp::now(), self.look()?.samples);
+        let (mut before, mut pause) = (first, Duration::ZERO);
         loop {
             let node = self.look()?;
             let fresh = node.samples - std::mem::replace(&mut before, node.samples);
-            if fresh == 1 || (fresh > 1 && node.last_sample >= Some(began)) {
+            pause = if fresh == 0 && node.samples > first {
+                pause + LOOK_EVERY
+            } else {
+                Duration::ZERO
+            };
+            if fresh == 1
+                || pause >= END_OF_BACKLOG
+                || (fresh > 1 && node.last_sample >= Some(began))
+            {
                 return Ok(node.samples);
             }
         }

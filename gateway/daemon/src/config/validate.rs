@@ -89,6 +89,15 @@ impl Node {
         let baud_is_sound = self.baud.is_none_or(|baud| (300..=4_000_000).contains(&baud));
         ensure!(baud_is_sound, "{key}.baud: expected 300 to 4000000, such as 115200");
         within(&format!("{key}.period"), self.period, SECOND / 100..=HOUR)?;
+        let is_name = |files: &String| !files.contains('/');
+        ensure!(
+            self.files.as_ref().is_none_or(is_name),
+            "{key}.files: expected names such as \"*.csv\". Put the path in `folder`"
+        );
+        ensure!(
+            !self.folder.as_ref().is_some_and(|folder| folder.is_file()),
+            "{key}.folder: that is a file. Name its folder, and put its name in `files`"
+        );
         if let Some(channels) = &self.channels {
             ensure!(
                 (1..=MAX_CHANNELS).contains(&channels.len()),

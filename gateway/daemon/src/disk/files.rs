@@ -30,7 +30,7 @@ impl Folder {
             unsynced.insert(path.clone());
         }
         fs::create_dir_all(&self.path)?;
-        File::options().create(true).append(true).open(path)
+        File::options().create(true).append(true).open(&path).map_err(|error| naming(&path, &error))
     }
 }
 
@@ -41,10 +41,12 @@ impl Files for Folder {
             Ok((entry.file_name().to_string_lossy().into_owned(), entry.metadata()?.len()))
         };
         or_nothing(fs::read_dir(&self.path).and_then(|entries| entries.map(describe).collect()))
+            .map_err(|error| naming(&self.path, &error))
     }
 
     fn read(&self, name: &str) -> io::Result<Vec<u8>> {
-        or_nothing(fs::read(self.path.join(name)))
+        let path = self.path.join(name);
+        or_nothing(fs::read(&path)).map_err(|error| naming(&path, &error))
     }
 
     fn append(&mut self, name: &str, bytes: &[u8]) -> io::Result<()> {
@@ -84,6 +86,10 @@ impl Files for Folder {
         self.unsynced = Some(BTreeSet::new());
         Ok(())
     }
+}
+
+fn naming(path: &Path, error: &io::Error) -> io::Error {
+    io::Error::new(error.kind(), format!("{}: {error}", path.display()))
 }
 
 fn or_nothing<T: Default>(result: io::Result<T>) -> io::Result<T> {

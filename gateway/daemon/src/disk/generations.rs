@@ -15,14 +15,16 @@ pub struct Generation {
 }
 
 impl Generation {
-    /// Also clears away what a power cut left of older or unfinished ones.
     pub fn newest(data_dir: &Path) -> Option<Self> {
-        let (mut finished, mut stale): (Vec<_>, Vec<_>) =
-            Self::all(data_dir, PREFIX).into_iter().partition(|it| !it.flag().exists());
-        let newest = finished.pop();
-        stale.extend(finished);
-        stale.iter().for_each(|generation| drop(generation.remove()));
-        newest
+        Self::all(data_dir, PREFIX).into_iter().rfind(|generation| !generation.flag().exists())
+    }
+
+    /// Clears away what a power cut left of older or unfinished ones.
+    pub fn remove_others(data_dir: &Path, kept: Option<&Self>) {
+        let others = Self::all(data_dir, PREFIX)
+            .into_iter()
+            .filter(|it| kept.is_none_or(|kept| kept.number != it.number));
+        others.for_each(|generation| drop(generation.remove()));
     }
 
     /// A folder that does not count until it is finished.

@@ -6,7 +6,7 @@ mod table;
 
 use std::fs::{self, DirBuilder, File, TryLockError};
 use std::io::{ErrorKind, Write};
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -44,6 +44,11 @@ impl DataDir {
             }
             made => made.with_context(named)?,
         }
+        let owner = path.join("format").metadata().map_or(0, |format| format.uid());
+        ensure!(
+            owner == 0 || !nix::unistd::geteuid().is_root(),
+            "the store belongs to user {owner}, who could not use files that root adds. Put sudo -u '#{owner}' in front"
+        );
         let lock = File::open(path).with_context(named)?;
         let started = Instant::now();
         while let Err(error) = lock.try_lock() {
@@ -78,11 +83,17 @@ pub fn read_shelf(path: &Path) -> anyhow::Result<Shelf> {
         .with_context(|| format!("cannot read {}", path.display()))
 }
 
+/// The whole store as it stands, read from a copy so that nothing in it is touched.
+pub fn read_store(path: &Path) -> anyhow::Result<Store> {
+    Store::open(Box::new(Sled::copy_of(path)?), Box::new(Folder::new(path)))
+        .context("cannot read the store")
+}
+
 /// False for a new store. One from a later release is an error.
-fn has_our_format(path: &Path) -> anyhow::Result<bool> {
+pub fn has_our_format(path: &Path) -> anyhow::Result<bool> {
     let text = match fs::read(path.join("format")) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(false),
-        text => text.with_context(|| format!("cannot read {}", path.display()))?,
+        text => text.with_context(|| format!("cannot read {}/format", path.display()))?,
     };
     let format = String::from_utf8_lossy(&text).trim().parse::<u32>().ok();
     if let Some(later) = format.filter(|&format| format > FORMAT) {

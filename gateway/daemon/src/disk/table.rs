@@ -52,6 +52,7 @@ impl Sled {
     /// Never fails: whatever the state of the disk, the gateway must start and alert.
     pub fn open(data_dir: &Path) -> Self {
         let generation = Generation::newest(data_dir);
+        Generation::remove_others(data_dir, generation.as_ref());
         let (mut db, mut damage) = (None, None);
         if let Some(generation) = &generation {
             let witnessed = fs::read_to_string(generation.path.join(COMMITS))
@@ -75,6 +76,18 @@ impl Sled {
         let writable = damage.is_none() && db.as_ref().is_some_and(|db| db.scratch.is_none());
         let bytes_set_aside = Generation::bytes_set_aside(data_dir);
         Self { data_dir: data_dir.into(), generation, db, writable, damage, bytes_set_aside }
+    }
+
+    pub fn copy_of(data_dir: &Path) -> io::Result<Self> {
+        let db = Generation::newest(data_dir).as_ref().map(Database::open_copy).transpose()?;
+        Ok(Self {
+            data_dir: data_dir.into(),
+            generation: None,
+            db,
+            writable: false,
+            damage: None,
+            bytes_set_aside: 0,
+        })
     }
 
     fn renew(&mut self, changes: &Changes) -> io::Result<()> {
@@ -214,5 +227,10 @@ impl Drop for Database {
 }
 
 fn guarded<T>(work: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(io::Error::other("sled panicked")))
+    let result = catch_unwind(AssertUnwindSafe(work))
+        .unwrap_or_else(|_| Err(io::Error::other("sled panicked")));
+    // sled passes a system error on as its debug text.
+    result.map_err(
+        |error| if error.to_string().starts_with("Os {") { error.kind().into() } else { error },
+    )
 }

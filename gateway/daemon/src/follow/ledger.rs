@@ -1,39 +1,25 @@
 //! Which logs have been read, and how far. It is stored with the rows.
 
-use std::ffi::OsString;
-use std::io;
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::MetadataExt;
-use std::path::PathBuf;
-
 use serde::{Deserialize, Serialize};
 use spillwatch_recordings::Bookmark;
-use wildmatch::WildMatch;
 
-use super::Folder;
+use super::listing::Listed;
+use super::survey::{Head, Survey};
 
-pub(super) static CRC: crc::Crc<u32> = crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC);
-
-/// A file as it stands in the folder.
-#[derive(Clone)]
-pub(super) struct Listed {
-    pub path: PathBuf,
-    pub name: u32,
-    pub inode: u64,
-    pub modified_ms: i64,
-    /// Changes whenever the file does, and not when it is renamed.
-    pub stamp: u32,
-}
+/// So many logs that have left the folder are remembered, in case they come back.
+const MOST_ABSENT: usize = 32;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Ledger {
-    /// The last one is being read.
+    /// The last one is being read, and has the bookmark.
     pub logs: Vec<Log>,
     pub bookmark: Option<Bookmark>,
+    /// In the order in which the engine is given them.
+    pub channels: Vec<String>,
 }
 
-/// A log is known by its first rows and by its name or inode, so one that is renamed, copied over or saved again is
-/// not read twice, and a name that is used again is not skipped.
+/// A log is known by its first rows, so one that is rotated, copied or saved again is not read twice, and a name that
+/// is used again is not skipped.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Log {
     pub id: u32,
@@ -43,43 +29,8 @@ pub(super) struct Log {
     /// Of the file when it was last read to its end.
     pub stamp: Option<u32>,
     pub rows: u32,
-}
-
-impl Listed {
-    pub fn of(path: PathBuf) -> io::Result<Self> {
-        let file = path.metadata()?;
-        if !file.is_file() {
-            return Err(io::ErrorKind::IsADirectory.into());
-        }
-        let stamp = [file.ino(), file.size(), file.mtime() as u64, file.mtime_nsec() as u64]
-            .map(u64::to_le_bytes);
-        Ok(Self {
-            name: CRC.checksum(path.file_name().unwrap_or_default().as_bytes()),
-            inode: file.ino(),
-            modified_ms: crate::clock::wall_ms(file.modified()?),
-            stamp: CRC.checksum(stamp.as_flattened()),
-            path,
-        })
-    }
-
-    /// The folder's logs, the last written last.
-    pub fn all(folder: &Folder) -> io::Result<Vec<Self>> {
-        let pattern = WildMatch::new_case_insensitive(&folder.files);
-        // Editors and copying tools keep their working files under such names.
-        let is_log = |name: &OsString| {
-            !name.as_bytes().starts_with(b".") && pattern.matches(&name.to_string_lossy())
-        };
-        let entries =
-            std::fs::read_dir(&folder.path)?.flatten().filter(|entry| is_log(&entry.file_name()));
-        let mut files: Vec<Self> = entries.flat_map(|entry| Self::of(entry.path())).collect();
-        files.sort_by(|a, b| (a.modified_ms, &a.path).cmp(&(b.modified_ms, &b.path)));
-        Ok(files)
-    }
-
-    /// The id that this file gets as a new log.
-    pub fn id(&self, head: u32) -> u32 {
-        self.name ^ head
-    }
+    /// The fingerprint of the last rows that were read.
+    pub trail: u32,
 }
 
 impl Log {
@@ -88,29 +39,79 @@ impl Log {
     }
 }
 
+/// The id that a file gets as a new log.
+pub(super) fn first_id(file: &Listed, head: Head) -> u32 {
+    if head.is_unique { head.print } else { head.print ^ file.name }
+}
+
 impl Ledger {
     pub fn has_read(&self, file: &Listed) -> bool {
         self.logs.iter().any(|log| log.stamp == Some(file.stamp))
     }
 
-    /// Forgets the logs that are gone, except the one being read.
     pub fn prune(&mut self, files: &[Listed]) {
-        let current = self.logs.pop();
-        self.logs.retain(|log| files.iter().any(|file| log.is_in(file)));
-        self.logs.extend(current);
+        let is_absent = |log: &Log| !files.iter().any(|file| log.is_in(file));
+        let spare =
+            self.logs.iter().filter(|log| is_absent(log)).count().saturating_sub(MOST_ABSENT);
+        self.logs.extract_if(.., |log| is_absent(log)).take(spare).for_each(drop);
     }
 
-    /// Makes the log in this file, which has `rows` rows, the one being read.
-    pub fn turn_to(&mut self, file: &Listed, head: u32, rows: u32) {
-        let known = self.logs.iter().position(|log| log.head == head && log.is_in(file));
-        let (id, rows) = match known.map(|index| self.logs.remove(index)) {
-            Some(log) if log.rows <= rows => (log.id, log.rows),
-            // It starts the same and is shorter, so its writer has begun again.
-            Some(log) => (log.id.wrapping_add(1), 0),
-            None => (file.id(head), 0),
+    pub fn find(&self, file: &Listed, head: Head) -> Option<usize> {
+        self.logs
+            .iter()
+            .position(|log| log.head == head.print && (head.is_unique || log.is_in(file)))
+    }
+
+    /// Makes the log in this file the one being read, unless it has no new row. Says whether it did.
+    pub fn turn_to(&mut self, file: &Listed, head: Head, survey: &Survey) -> bool {
+        let known = self.find(file, head);
+        let (id, rows) = match known.map(|index| &self.logs[index]) {
+            None => (first_id(file, head), 0),
+            Some(log) => {
+                let sightings = survey
+                    .sightings
+                    .iter()
+                    .filter(|(trail, _)| *trail == log.trail)
+                    .map(|&(_, rows)| rows);
+                match sightings
+                    .min_by_key(|rows| rows.abs_diff(log.rows))
+                    .filter(|_| head.is_unique)
+                {
+                    // Someone has deleted or added rows, so those to come have other numbers.
+                    Some(rows) if rows != log.rows => (log.id.wrapping_add(1), rows),
+                    // It starts like the last log of its name and is shorter, so its writer has begun again.
+                    None if !head.is_unique && survey.rows < log.rows => {
+                        (log.id.wrapping_add(1), 0)
+                    }
+                    _ => (log.id, log.rows),
+                }
+            }
         };
-        self.logs.retain(|log| log.name != file.name || log.inode != file.inode);
-        self.logs.push(Log { id, head, name: file.name, inode: file.inode, stamp: None, rows });
+        if survey.rows <= rows {
+            return false;
+        }
+        let trail = known.map_or(0, |index| self.logs.remove(index).trail);
+        self.logs.push(Log {
+            id,
+            head: head.print,
+            name: file.name,
+            inode: file.inode,
+            stamp: None,
+            rows,
+            trail,
+        });
         self.bookmark = None;
+        true
+    }
+
+    /// Where each of the ledger's channels is among these. `None` if they are other channels.
+    pub fn places(&self, channels: &[String]) -> Option<Vec<usize>> {
+        let place =
+            |wanted: &String| channels.iter().position(|name| name.eq_ignore_ascii_case(wanted));
+        self.channels
+            .iter()
+            .map(place)
+            .collect::<Option<Vec<_>>>()
+            .filter(|places| places.len() == channels.len())
     }
 }

@@ -2,6 +2,8 @@
 
 mod follower;
 mod ledger;
+mod listing;
+mod survey;
 #[cfg(test)]
 mod tests;
 
@@ -35,7 +37,10 @@ pub fn start(
     events: mpsc::Sender<Event>,
 ) -> io::Result<()> {
     let inotify = Inotify::init(InitFlags::IN_CLOEXEC | InitFlags::IN_NONBLOCK)?;
-    let changes = AddWatchFlags::IN_MODIFY | AddWatchFlags::IN_CREATE | AddWatchFlags::IN_MOVED_TO;
+    let changes = AddWatchFlags::IN_MODIFY
+        | AddWatchFlags::IN_ATTRIB
+        | AddWatchFlags::IN_CREATE
+        | AddWatchFlags::IN_MOVED_TO;
     let follow = move || {
         let path = folder.path.clone();
         let mut follower =

@@ -18,11 +18,11 @@ struct Logs {
 }
 
 fn rows(values: Range<u32>) -> String {
-    values.map(|value| format!("{value}.5;{value}\r\n")).collect()
+    values.map(|value| format!("{value}.5;{value};{};{}\r\n", value + 5000, value + 9000)).collect()
 }
 
 fn log(values: Range<u32>) -> String {
-    format!("Timestamp;EC\r\n{}", rows(values))
+    format!("Timestamp;EC;a;b\r\n{}", rows(values))
 }
 
 impl Logs {
@@ -98,8 +98,8 @@ fn assert_reads(steps: &[&dyn Fn(&mut Logs)], values: Range<u32>) {
 fn waits_for_a_half_written_header_and_a_half_written_line() {
     let steps: [&dyn Fn(&mut Logs); 3] = [
         &|logs| logs.append("a.csv", "Timest"),
-        &|logs| logs.append("a.csv", &format!("amp;EC\r\n{}10.5;1", rows(0..10))),
-        &|logs| logs.append("a.csv", &format!("0\r\n{}", rows(11..2000))),
+        &|logs| logs.append("a.csv", &format!("amp;EC;a;b\r\n{}10.5;1", rows(0..10))),
+        &|logs| logs.append("a.csv", &format!("0;5010;9010\r\n{}", rows(11..2000))),
     ];
     assert_reads(&steps, 0..2000);
 }
@@ -107,10 +107,10 @@ fn waits_for_a_half_written_header_and_a_half_written_line() {
 #[test]
 fn moves_on_to_new_files_in_the_order_that_they_were_written() {
     let steps: [&dyn Fn(&mut Logs); 3] = [
-        &|logs| logs.append("31-01.csv", log(0..10).trim_end()),
+        &|logs| logs.append("31-01.csv", &format!("{}10.5;1", log(0..10))),
         &|logs| {
-            logs.append("02-02.CSV", &log(10..13));
-            logs.append("01-03.csv", &log(13..30));
+            logs.append("02-02.CSV", &log(10..15));
+            logs.append("01-03.csv", &log(15..30));
             logs.append("notes.txt", &log(50..60));
         },
         &|logs| logs.append("01-03.csv", &rows(30..40)),
@@ -135,6 +135,61 @@ fn a_log_that_is_rotated_copied_over_or_saved_again_is_not_read_twice() {
 }
 
 #[test]
+fn nor_is_one_that_is_copied_truncated_moved_away_and_back_or_edited() {
+    let steps: [&dyn Fn(&mut Logs); 9] = [
+        &|logs| logs.append("a.csv", &log(0..20)),
+        &|logs| logs.append("a - Copy.csv", &log(0..20)),
+        &|logs| logs.replace("a.csv", &log(0..8)),
+        &|logs| logs.append("a.csv", &rows(8..30)),
+        &|logs| logs.replace("a.csv", &(log(0..10) + &rows(12..30))),
+        &|logs| logs.append("a.csv", &rows(30..40)),
+        &|logs| {
+            logs.rename("a.csv", "a.old");
+            logs.append("b.csv", &log(40..50));
+        },
+        &|logs| logs.rename("a.old", "archive.csv"),
+        &|logs| logs.append("b.csv", &rows(50..60)),
+    ];
+    assert_reads(&steps, 0..60);
+}
+
+#[test]
+fn a_newer_file_does_not_make_a_half_written_line_count() {
+    let steps: [&dyn Fn(&mut Logs); 3] = [
+        &|logs| logs.append("a.csv", &format!("{}10.5;1", log(0..10))),
+        &|logs| logs.append("notes.csv", "hello\n"),
+        &|logs| logs.append("a.csv", &format!("0;5010;9010\r\n{}", rows(11..20))),
+    ];
+    assert_reads(&steps, 0..20);
+}
+
+#[test]
+fn columns_in_another_order_are_the_same_channels() {
+    let swapped = |value| format!("{};{value}.5;{};{value}\n", value + 9000, value + 5000);
+    let second = format!("B;Timestamp;A;ec\n{}", String::from_iter((10..20).map(swapped)));
+    assert_reads(
+        &[&|logs| logs.append("a.csv", &log(0..10)), &|logs| logs.append("b.csv", &second)],
+        0..20,
+    );
+}
+
+#[test]
+fn logs_of_calm_water_that_start_alike_are_each_read() {
+    let calm = |last| format!("EC\n{}{last}\n", "7\n".repeat(5));
+    let steps: [&dyn Fn(&mut Logs); 2] =
+        [&|logs| logs.append("a.csv", &calm(1)), &|logs| logs.append("b.csv", &calm(2))];
+    assert_eq!(Logs::new().follow(&steps), [7, 7, 7, 7, 7, 1, 7, 7, 7, 7, 7, 2]);
+}
+
+#[test]
+fn a_stray_quote_holds_up_only_a_few_rows() {
+    let mut logs = Logs::new();
+    let broken = format!("{}\"broken\r\n{}", log(0..10), rows(10..20));
+    assert_eq!(logs.follow(&[&|logs| logs.append("a.csv", &broken)]), Vec::from_iter(0..20));
+    assert_eq!(logs.troubles.len(), 1);
+}
+
+#[test]
 fn a_name_that_is_used_again_is_a_new_log() {
     assert_reads(
         &[&|logs| logs.append("day.csv", &log(0..10)), &|logs| {
@@ -149,8 +204,8 @@ fn a_stray_file_and_a_bad_line_are_reported_and_cost_no_other_row() {
     let mut logs = Logs::new();
     let values = logs.follow(&[
         &|logs| logs.append("a.csv", &log(0..10)),
-        &|logs| logs.append("shopping.csv", "milk\nbread\n"),
-        &|logs| logs.append("a.csv", &format!("1;2;3;4\r\n{}", rows(10..20))),
+        &|logs| logs.append("shopping.csv", "sample,mg\n1,2\n2,3\n3,4\n4,5\n5,6\n6,7\n"),
+        &|logs| logs.append("a.csv", &format!("1;2;3;4;5;6\r\n{}", rows(10..20))),
         &|logs| logs.append("a.csv", &rows(20..30)),
     ]);
     assert_eq!(values, Vec::from_iter(0..30));

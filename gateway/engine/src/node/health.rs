@@ -47,10 +47,10 @@ impl Node {
         }
         let now_ms = self.saved.timeline.clock_at(shared.now).max(0).cast_unsigned();
         let running = self.saved.maintenance.contains(&now_ms);
-        let text = match length.as_secs().div_ceil(60) {
+        let text = match length.as_secs() {
             0 if !running => return,
             0 => "Maintenance has been ended.".into(),
-            minutes => format!("Maintenance: no alerts for {minutes} min."),
+            _ => format!("Maintenance: no alerts for {}.", humantime::format_duration(length)),
         };
         let start = if running { self.saved.maintenance.start } else { now_ms };
         self.saved.maintenance = start..now_ms + length.as_millis() as u64;

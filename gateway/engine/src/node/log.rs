@@ -27,15 +27,18 @@ impl Node {
             self.set_layout(Layout::without_units(&batch.channels, batch.simulated), shared);
             let stated_zero = first.wall_ms.map(|wall_ms| wall_ms - first.ticks.cast_signed());
             if self.boot() != Some(batch.file) {
+                // The break between two dated logs is what their own times say.
+                let zero = stated_zero.map(|zero| zero + self.saved.timeline.logged_lag_ms);
                 self.start_boot(
                     batch.file,
-                    stated_zero.unwrap_or(batch.zero_wall_ms),
+                    zero.unwrap_or(batch.zero_wall_ms),
                     first.ticks,
                     shared,
                 );
             }
-            if stated_zero.is_none() {
-                self.align(batch.zero_wall_ms, true, shared);
+            match stated_zero {
+                Some(zero) => self.saved.timeline.logged_lag_ms = batch.zero_wall_ms - zero,
+                None => self.align(batch.zero_wall_ms, true, shared),
             }
         }
         let next = self.next_sequence();

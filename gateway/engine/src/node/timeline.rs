@@ -21,6 +21,8 @@ pub(super) struct Timeline {
     pub last_ms: Option<u64>,
     /// The first row of the unbroken stretch whose times are still unsure.
     unsure_from: u64,
+    /// How far a dated log's own times are behind the gateway's clock.
+    pub logged_lag_ms: i64,
     /// Absent until the node has been heard since the gateway started.
     #[serde(skip)]
     bearing: Option<Bearing>,
@@ -37,7 +39,8 @@ impl Timeline {
     /// What the sample clock would read now.
     pub fn clock_at(&self, now: Now) -> i64 {
         let by_wall = || {
-            (now.wall_ms - self.origin.wall_offset_ms).max(self.last_ms.unwrap_or(0).cast_signed())
+            (now.wall_ms - self.logged_lag_ms - self.origin.wall_offset_ms)
+                .max(self.last_ms.unwrap_or(0).cast_signed())
         };
         self.bearing.map_or_else(by_wall, |bearing| now.uptime_ms() + bearing.clock_lead_ms)
     }
@@ -87,6 +90,7 @@ impl Timeline {
             wall_lead_ms: now.wall_ms - now.uptime_ms(),
         };
         let before = self.bearing.replace(bearing);
+        self.logged_lag_ms = 0;
         let stepped = before.is_some_and(|before| {
             (bearing.wall_lead_ms - before.wall_lead_ms).abs() > TOLERANCE_MS
         });
@@ -115,7 +119,7 @@ impl Timeline {
     /// Takes a log's own word for the time of its next sample.
     pub fn pin(&mut self, ticks: u64, wall_ms: i64) {
         self.origin.wall_offset_ms = wall_ms - self.clock_of(ticks).cast_signed();
-        self.origin.time_quality = TimeQuality::Logged;
+        (self.origin.time_quality, self.bearing) = (TimeQuality::Logged, None);
     }
 
     /// The sample clock for the next sample.

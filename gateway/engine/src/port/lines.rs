@@ -14,6 +14,9 @@ const WASTE_A_LINE: usize = 20;
 /// A boot message or a header is a few lines. This many in a row mean that the settings are wrong.
 const MOST_MISFITS: u32 = 20;
 
+/// What boards print for no reading, besides `nan` and `inf`.
+const GAPS: [&str; 8] = ["", "-", "ovf", "err", "null", "none", "na", "n/a"];
+
 pub(super) struct Lines {
     layout: Layout,
     period_ms: u64,
@@ -72,14 +75,16 @@ impl Lines {
     }
 
     fn take_line(&mut self, node: &mut Node, shared: &mut Shared) -> usize {
-        let expected = self.layout.channels.len();
-        let Some(readings) = parse(&String::from_utf8_lossy(&self.line), expected) else {
+        let Some(readings) = parse(&String::from_utf8_lossy(&self.line), &self.layout) else {
             self.misfits += 1;
             if self.misfits == MOST_MISFITS {
                 let line = String::from_utf8_lossy(&self.line[..self.line.len().min(80)]);
                 node.trouble(
                     "bad_lines",
-                    format!("Lines like {line:?} are not {expected} readings."),
+                    format!(
+                        "Lines like {line:?} are not readings of {}.",
+                        self.layout.names().join(", ")
+                    ),
                     shared,
                 );
             }
@@ -100,13 +105,25 @@ impl Lines {
     }
 }
 
-/// A cell may be labelled, as in `pH:7.1`. One that holds no finite number is a gap, but a line of nothing else is text.
-fn parse(line: &str, expected: usize) -> Option<Vec<f32>> {
-    let line = line.trim();
-    let line = if line.split(',').count() == expected + 1 { line.strip_suffix(',')? } else { line };
-    let number = |cell: &str| cell.rsplit([':', '=']).next()?.trim().parse::<f32>().ok();
-    let cells: Vec<Option<f32>> = line.split(',').map(number).collect();
-    let readings =
-        cells.iter().map(|cell| cell.filter(|reading| reading.is_finite()).unwrap_or(f32::NAN));
-    (cells.len() == expected && cells.iter().any(Option::is_some)).then(|| readings.collect())
+/// Boot messages have numbers and commas too, so every cell must be a reading, and any label a channel's name.
+fn parse(line: &str, layout: &Layout) -> Option<Vec<f32>> {
+    let (line, expected) = (line.trim(), layout.channels.len());
+    let cells =
+        if line.split(',').count() == expected + 1 { line.strip_suffix(',')? } else { line }
+            .split(',');
+    let mut readings = vec![None; expected];
+    for (position, cell) in cells.enumerate() {
+        let named = |label: &str| {
+            layout.channels.iter().position(|it| it.name.eq_ignore_ascii_case(label.trim()))
+        };
+        let (place, text) = match cell.rsplit_once([':', '=']) {
+            Some((label, text)) => (named(label)?, text.trim()),
+            None => (position, cell.trim()),
+        };
+        let is_gap = || GAPS.iter().any(|gap| gap.eq_ignore_ascii_case(text));
+        let reading = text.parse::<f32>().ok().or_else(|| is_gap().then_some(f32::NAN))?;
+        *readings.get_mut(place).filter(|slot| slot.is_none())? =
+            Some(if reading.is_finite() { reading } else { f32::NAN });
+    }
+    readings.into_iter().collect()
 }

@@ -93,7 +93,7 @@ impl Port {
         if self.waste > MOST_WASTE {
             shared.actions.push_back(Action::ClosePort { port: self.index });
             self.retry_after = LONGEST_RETRY;
-            let text = "The port is flooded with bytes that are no samples. Check the baud rate and the node's kind.";
+            let text = "The port is flooded, with noise or with too many lines. Check the baud rate and the node's kind.";
             self.close("node_babbling", text.into(), nodes, shared);
         }
     }

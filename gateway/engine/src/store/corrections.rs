@@ -24,11 +24,12 @@ pub(crate) struct Corrections {
 }
 
 impl Corrections {
-    pub(super) fn read(files: &dyn Files) -> io::Result<Self> {
-        let all: Vec<_> = record::parse(&files.read(FILE)?)
+    /// Without the file, times are as they were stored, and say that they are unsure.
+    pub(super) fn read(files: &dyn Files) -> Self {
+        let all: Vec<_> = record::parse(&files.read(FILE).unwrap_or_default())
             .filter_map(|(_, bytes)| record::decode(&bytes))
             .collect();
-        Ok(Self { written: all.len(), all })
+        Self { written: all.len(), all }
     }
 
     pub fn add(&mut self, node: &str, correction: Correction) {

@@ -20,11 +20,11 @@ pub(super) struct Journal {
 }
 
 impl Journal {
-    pub fn read(files: &dyn Files) -> io::Result<(Self, Vec<(Id, Revision)>)> {
-        let bytes = files.read(FILE)?;
+    pub fn read(files: &dyn Files) -> (Self, Vec<(Id, Revision)>) {
+        let bytes = files.read(FILE).unwrap_or_default();
         let entries =
             record::parse(&bytes).filter_map(|(_, payload)| record::decode(&payload)).collect();
-        Ok((Self { written: bytes.len() as u64, ..Self::default() }, entries))
+        (Self { written: bytes.len() as u64, ..Self::default() }, entries)
     }
 
     pub fn add(&mut self, id: Id, revision: &Revision) {
@@ -46,7 +46,8 @@ impl Journal {
     }
 
     pub fn clear(&mut self, files: &mut dyn Files) -> io::Result<()> {
-        if self.written > 0 {
+        if self.written > 0 || !self.unwritten.is_empty() {
+            self.unwritten.clear();
             files.remove(FILE)?;
             *self = Self::default();
         }

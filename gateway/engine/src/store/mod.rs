@@ -66,7 +66,7 @@ pub struct Store {
 
 impl Store {
     pub fn open(table: Box<dyn Table>, files: Box<dyn Files>) -> io::Result<Self> {
-        let (journal, journalled) = Journal::read(&*files)?;
+        let (journal, journalled) = Journal::read(&*files);
         let (damage, index, shelf) = (table.damage(), Index::new(table), Shelf::open(files)?);
         let is_missing = index.get::<u64>(COUNTER).is_none() && !shelf.slices.is_empty();
         let damage = damage.or(is_missing.then(|| "its index is missing".into()));
@@ -155,13 +155,14 @@ impl Store {
     /// Blocks go before the table: any that a power cut leaves ahead of the states are put through the detector at the
     /// next start. Corrections go after it, so that none can be made twice.
     fn write(&mut self) -> io::Result<()> {
-        self.journal.write(&mut *self.shelf.files)?;
+        // The journal is a spare and a correction a nicety. Both are tried again, and neither may stop the rest.
+        let _ = self.journal.write(&mut *self.shelf.files);
         self.trim_shelf()?;
         self.shelf.write()?;
         self.index.commit()?;
-        self.shelf.corrections.write(&mut *self.shelf.files)?;
+        let _ = self.shelf.corrections.write(&mut *self.shelf.files);
         if self.backlog.incidents == 0 {
-            self.journal.clear(&mut *self.shelf.files)?;
+            let _ = self.journal.clear(&mut *self.shelf.files);
         }
         self.trim_table()
     }

@@ -70,8 +70,9 @@ impl Store {
                 self.raised_before.push(revision.clone());
             }
             self.keep_counter(self.last_counter().max(id.counter));
-            self.dequeue(Lane::Incidents, id);
-            self.put_parcel(id, &Parcel::Incident(Box::new(revision)));
+            if self.index.get::<(Id, Parcel)>(&key(Lane::Incidents, id)).is_none() {
+                self.put_parcel(id, &Parcel::Incident(Box::new(revision)));
+            }
         }
     }
 

@@ -30,7 +30,7 @@ impl Shelf {
             .filter_map(|(name, size)| Slice::from_name(&name, size))
             .collect();
         let mut shelf =
-            Self { corrections: Corrections::read(&*files)?, files, slices, doomed: Vec::new() };
+            Self { corrections: Corrections::read(&*files), files, slices, doomed: Vec::new() };
         // While its full slice is there, a thinned one may be half written.
         let is_unfinished = |key: &&Key| {
             key.tier != Tier::Full

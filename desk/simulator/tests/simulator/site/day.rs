@@ -122,15 +122,20 @@ fn every_sample_is_sent_when_that_is_asked_for() {
 }
 
 #[test]
-fn with_no_uplink_incidents_are_stored_and_nothing_is_queued() {
+fn with_no_uplink_only_incidents_are_queued_and_they_outlive_the_table() {
     let settings = Settings { uplink: None, ..settings(&["inlet"]) };
     let mut site = Site::new(settings, vec![board(1, during(&[HOUR..HOUR + 20 * MINUTE]))], 1);
     site.power_on();
     site.run_for(HOUR + MINUTE);
     let id = site.health().open_incidents[0].incident;
     site.run_for(HOUR);
+    site.disk.contents().table.clear();
+    restart(&mut site);
     assert_eq!(site.ask(|engine, _| engine.incident(id)).unwrap().message.phase, Phase::Closed);
-    assert_eq!((site.health().backlog, site.broker.received.len()), (Backlog::default(), 0));
+    assert_eq!(
+        (site.health().backlog, site.broker.received.len()),
+        (Backlog { incidents: 2, others: 0 }, 0)
+    );
 }
 
 #[test]

@@ -29,8 +29,8 @@ fn lines_are_read_as_boards_print_them_and_a_missing_reading_is_a_gap() {
         "7.1,450\n",
         "pH,EC\r\n",
         " 7.2 , 451 ,\r\n",
-        "pH:7.3,EC=4",
-        "52\r",
+        "ec=452,pH:7",
+        ".3\r",
         "nan,453\n",
         "7.5,\n",
         "inf,ovf\n",
@@ -38,6 +38,10 @@ fn lines_are_read_as_boards_print_them_and_a_missing_reading_is_a_gap() {
         print(&mut site, text);
     }
     print(&mut site, b"\xff\x00boot\x92 mode:(3)\n1,2,3\n7.6\n");
+    print(
+        &mut site,
+        "configsip: 0, SPIWP:0xee\nmode:DIO, clock div:1\nload:0x3fff0030,len:1344\nready,1\npH:1,pH:2\n",
+    );
     let expected = [
         "[7.1, 450.0]",
         "[7.2, 451.0]",
@@ -64,7 +68,7 @@ fn lines_with_the_wrong_number_of_readings_are_reported_with_an_example() {
     (0..30).for_each(|_| print(&mut site, "7.1,450,19.5\n"));
     assert_eq!(
         site.health().nodes[0].problem.as_deref(),
-        Some(r#"Lines like "7.1,450,19.5" are not 2 readings."#)
+        Some(r#"Lines like "7.1,450,19.5" are not readings of pH, EC."#)
     );
 }
 

@@ -7,6 +7,7 @@ mod day;
 mod disks;
 mod lines;
 mod links;
+mod logs;
 mod nodes;
 
 use std::ops::Range;
