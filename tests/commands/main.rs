@@ -6,6 +6,7 @@ mod damage;
 mod demo;
 mod evaluating;
 mod nodes;
+mod releases;
 mod starting;
 #[path = "../support/mod.rs"]
 mod support;

@@ -1,12 +1,17 @@
-//! Checks on real recordings, which are not part of the project. `SPILLWATCH_DATA` names their folder.
+//! Checks on real recordings, which are not part of the project. `SPILLWATCH_SHARED` names the folder that has them.
 
 mod logs;
+mod scores;
 mod whole_path;
 
 use std::path::PathBuf;
 
-fn data(name: &str) -> PathBuf {
-    let folder = std::env::var_os("SPILLWATCH_DATA")
-        .expect("SPILLWATCH_DATA names the folder of real recordings");
+fn shared(name: &str) -> PathBuf {
+    let folder = std::env::var_os("SPILLWATCH_SHARED")
+        .expect("SPILLWATCH_SHARED names the recordings' folder");
     std::path::absolute(folder).unwrap().join(name)
+}
+
+fn data(name: &str) -> PathBuf {
+    shared("data").join(name)
 }
