@@ -1,40 +1,35 @@
 //! What incidents make of the namer's verdicts.
 
-use std::fmt::Write;
-use std::sync::{Arc, LazyLock};
-
-use rand::rngs::StdRng;
-use rand::{RngExt, SeedableRng};
-use spillwatch_learn::{Plan, load_runs, train};
+use std::array;
+use std::sync::Arc;
 
 use super::rig::*;
 use crate::Cause::Spill;
-use crate::{Incident, Model, Namer, Phase, Settings};
+use crate::neighbours::{Neighbours, References};
+use crate::{Incident, Method, Model, ModelParts, Namer, Normalisation, Phase, Settings};
 
-/// A model of `SALT` and `ACID`, trained on simulated runs.
+/// A model in which `SALT` and `ACID` each keep one direction all the way up.
 pub fn namer() -> Namer {
-    static NAMER: LazyLock<Namer> = LazyLock::new(|| {
-        let folder = tempfile::tempdir().unwrap();
-        let mut random = StdRng::seed_from_u64(1);
-        for (label, substance) in [("Road_Salt", SALT), ("Nitric_Acid", ACID)] {
-            for run in 0..8 {
-                let substance = substance.map(|effect| effect + random.random_range(-100.0..100.0));
-                let mut text = channels().join(",") + ",class\n";
-                for row in 0..200 {
-                    let mut readings = NOISE.map(|noise| noise * random.random_range(-1.7..1.7));
-                    add(&mut readings, substance, (row as f32 / 150.0).min(1.0));
-                    writeln!(text, "{},{label}", readings.map(|r| r.to_string()).join(","))
-                        .unwrap();
-                }
-                std::fs::write(folder.path().join(format!("{label}_{run}.csv")), text).unwrap();
-            }
-        }
-        let plan = Plan { relative: true, ..Plan::default() };
-        let trained = train(&load_runs(&[folder.path().into()], &plan).unwrap()).unwrap();
-        let model = Model::from_bytes(&trained.model.to_bytes()).unwrap();
-        Namer::fit(Arc::new(model), &channels()).unwrap()
+    let scales = NOISE.map(|noise| 200.0 * noise);
+    let references = |substance: Readings| {
+        let scaled: Readings = array::from_fn(|place| substance[place] / scales[place]);
+        let length = scaled.iter().map(|value| value * value).sum::<f32>().sqrt();
+        let direction = scaled.map(|value| value / length);
+        References::pack(&array::from_fn(|_| vec![&direction[..]]))
+    };
+    let model = Model::new(ModelParts {
+        channels: channels(),
+        substances: vec!["Road_Salt".into(), "Nitric_Acid".into()],
+        normalisation: Normalisation::Difference,
+        simulated: true,
+        method: Method::Neighbours(Neighbours {
+            scales: scales.into(),
+            whitening: (0..16).map(|entry| f32::from(entry / 4 == entry % 4)).collect(),
+            references: [SALT, ACID].map(references).into(),
+            limits: vec![0.2_f32.ln(); 2],
+        }),
     });
-    NAMER.clone()
+    Namer::fit(Arc::new(model.unwrap()), &channels()).unwrap()
 }
 
 fn naming_rig(harmless: &[&str]) -> Rig {
