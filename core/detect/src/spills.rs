@@ -161,7 +161,7 @@ impl Spill {
         settings: &Settings,
         channels: &[String],
     ) -> Incident {
-        let mut moved: Vec<_> = excursion.channel_peaks().iter().copied().zip(channels).collect();
+        let mut moved: Vec<_> = excursion.rise().iter().copied().zip(channels).collect();
         moved.sort_by(|a, b| b.0.total_cmp(&a.0));
         let least = moved.first().map_or(0.0, |strongest| MOVED * strongest.0);
         let name = self.name.as_ref();

@@ -48,6 +48,9 @@ pub struct Excursion {
     settled: bool,
     back: Streak,
     pub(crate) harmless: bool,
+    /// `channel_peaks` as they were when the spill settled.
+    #[serde(skip_serializing_if = "<[f32]>::is_empty")]
+    rise: PerChannel<f32>,
 }
 
 impl Excursion {
@@ -75,9 +78,10 @@ impl Excursion {
         self.peak
     }
 
-    /// The greatest strength that each channel has had by itself.
-    pub fn channel_peaks(&self) -> &[f32] {
-        &self.channel_peaks
+    /// The greatest strength of each channel by itself until the spill settled. What moves later
+    /// is the daily cycle, or another spill.
+    pub fn rise(&self) -> &[f32] {
+        if self.rise.is_empty() { &self.channel_peaks } else { &self.rise }
     }
 
     pub(crate) fn is_settled(&self) -> bool {
@@ -103,7 +107,9 @@ impl Excursion {
 
     pub(crate) fn note_growth(&mut self, growing: bool, now: Mark) {
         self.steady.note(!growing, now);
-        self.settled |= self.is_steady(now);
+        if !self.settled && self.is_steady(now) {
+            (self.settled, self.rise) = (true, self.channel_peaks.clone());
+        }
     }
 
     /// What this spill adds to a channel's spread at each horizon, in short spreads.

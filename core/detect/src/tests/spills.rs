@@ -203,6 +203,15 @@ fn water_that_becomes_restless_for_good_is_one_incident_too() {
 }
 
 #[test]
+fn a_long_spill_does_not_list_the_channels_that_only_followed_the_daily_cycle() {
+    let mut rig = Rig::with(MINUTE, Settings::default(), None);
+    rig.cycle = 30.0;
+    rig.water(2 * DAY);
+    rig.hold(6 * HOUR, [600.0, 0.0, 0.0, 0.0]);
+    assert_eq!(rig.expect([Spill])[0].channels, ["a"]);
+}
+
+#[test]
 fn changing_the_channels_closes_what_is_open_and_keeps_counting() {
     let mut rig = Rig::warm();
     let spill = rig.hold(MINUTE, SALT);
