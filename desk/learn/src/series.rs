@@ -45,6 +45,11 @@ impl Series {
         rows.map(move |row| self.values[row * self.width + channel])
     }
 
+    pub(crate) fn followed_by(mut self, rest: &Series) -> Series {
+        self.values.extend(&rest.values);
+        self
+    }
+
     pub(crate) fn slice(&self, rows: Range<usize>) -> Series {
         let values = self.values[rows.start * self.width..rows.end * self.width].to_vec();
         Series { width: self.width, values }

@@ -53,7 +53,7 @@ impl fmt::Display for Warning {
             ),
             Self::FewRuns { substance, runs } => write!(
                 f,
-                "too few runs of {substance} ({runs}) to tell how much it varies; record at least three"
+                "too few runs of {substance} ({runs}) to tell how much it varies, so it may often be called unknown; record at least three"
             ),
             Self::HardToName(Learned { substance, runs, named, nearest, .. }) => {
                 write!(f, "only {named} of {runs} held-out runs of {substance} are named right; ")?;

@@ -17,6 +17,10 @@ const DRIFT_OF_CALM: f32 = 2.5;
 const DRIFT_OF_RISE: f32 = 0.03;
 /// A stride is too short if the rise covers less than this in it, in standard deviations of noise.
 const LEAST_RISE: f32 = 3.0 * AT_REST;
+/// A label is looked behind for this many rows.
+const LATEST_LABEL: usize = 1000;
+/// What comes before a label is drift, unless it moves at this share of the pace after it.
+const PACE_OF_RISE: f32 = 0.25;
 
 /// The first row of the dose, or `None` if no steady warm-up comes before it.
 pub fn find(readings: &Series, ruler: &Ruler) -> Option<usize> {
@@ -50,4 +54,25 @@ pub fn find(readings: &Series, ruler: &Ruler) -> Option<usize> {
         let foot = (stride as f32 * pace(last) / rise) as usize;
         Some(last + 1 - foot.min(stride))
     })
+}
+
+/// The first row of a dose that was under way at the row where its `label` starts.
+pub fn before_label(readings: &Series, label: usize, ruler: &Ruler) -> Option<usize> {
+    // The earlier half of those rows may hold the wash-out of another dose.
+    let behind = label.min(LATEST_LABEL);
+    let search = |from| Some(from + find(&readings.slice(from..readings.len()), ruler)?);
+    let onset = [label - behind / 2, label - behind].into_iter().find_map(search)?;
+    let late = label.checked_sub(onset)?;
+
+    let rest = readings.row(onset - 1);
+    let size = |row: usize| ruler.distance(rest, readings.row(row));
+    let (reached, foot) = (size(label - 1), readings.row(label - 1));
+    let to_go = (label..readings.len()).map(size).fold(reached, f32::max) - reached;
+    let halfway =
+        (label..readings.len()).take_while(|&row| size(row) < reached + to_go / 2.0).count() + 1;
+    let pace_after = to_go / 2.0 / halfway as f32;
+    let keeps_pace = reached > to_go || reached >= PACE_OF_RISE * pace_after * late as f32;
+    // An unlabelled disturbance has passed by the time of the label.
+    let stays = (onset..label).all(|row| size(row) <= 2.0 * reached);
+    (ruler.differ(rest, foot) && keeps_pace && stays).then_some(onset)
 }

@@ -68,6 +68,12 @@ pub fn subtract(
     let ruler = Ruler::new(channels, &reaches, &noises);
 
     for place in 0..surveys.len() {
+        if let [.., before, dose] = &mut surveys[..=place]
+            && dose.take.follows
+            && !relative
+        {
+            dose.claim_rise(before, &ruler);
+        }
         let before = surveys[place].take.follows.then(|| &surveys[place - 1]);
         surveys[place].rest = surveys[place].find_rest(before, &ruler);
     }
@@ -181,23 +187,40 @@ impl Survey {
         ruler.distance(first, &vec![0.0; first.len()]) / self.reach(first, ruler)
     }
 
-    /// `before` is the take that runs into this one.
+    /// Whether `before`, which runs into this take, is its warm-up and not another dose.
+    fn warms_up_in(&self, before: &Survey, ruler: &Ruler) -> bool {
+        before.water
+            || before.reach(before.start(), ruler) < CALM * self.reach(before.start(), ruler)
+    }
+
+    /// Takes over the start of its rise from `before`, if the label was set late.
+    fn claim_rise(&mut self, before: &mut Survey, ruler: &Ruler) {
+        if self.water || !self.warms_up_in(before, ruler) {
+            return;
+        }
+        let label = before.smooth.len();
+        let smooth = before.smooth.clone().followed_by(&self.smooth);
+        if let Some(onset) = onset::before_label(&smooth, label, ruler) {
+            let rise = before.take.readings.slice(onset..label);
+            self.take.readings = rise.followed_by(&self.take.readings);
+            self.smooth = smooth.slice(onset..smooth.len());
+            before.take.readings = before.take.readings.slice(0..onset);
+            before.smooth = smooth.slice(0..onset);
+        }
+    }
+
     fn find_rest(&self, before: Option<&Survey>, ruler: &Ruler) -> Option<Rest> {
-        let leads_in = |before: &&Survey| {
-            before.water
-                || before.reach(before.start(), ruler) < CALM * self.reach(before.start(), ruler)
-        };
-        let marked = before.filter(leads_in).map(|before| Rest {
+        let marked = before.filter(|before| self.warms_up_in(before, ruler)).map(|before| Rest {
             first_row: 0,
             ..Rest::before(&before.take.readings, before.smooth.len())
         });
         let found =
             onset::find(&self.smooth, ruler).map(|row| Rest::before(&self.take.readings, row));
-        // A label marks the dose, unless it was set well before the dose was poured.
+        // A label marks the dose, unless the water only drifted for long after it.
         let poured_later = |found: &Rest, marked: &Rest| {
             found.first_row > RESTING_ROWS
-                && ruler.distance(&marked.level, &found.level)
-                    < NEAR_ZERO * self.reach(&marked.level, ruler)
+                && self.reach(&found.level, ruler)
+                    > (1.0 - NEAR_ZERO) * self.reach(&marked.level, ruler)
         };
         match (found, marked) {
             (Some(found), Some(marked)) if poured_later(&found, &marked) => Some(found),

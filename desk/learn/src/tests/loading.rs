@@ -83,6 +83,63 @@ fn the_rows_before_a_label_are_its_warm_up_whatever_they_are_called() {
 }
 
 #[test]
+fn a_label_that_was_set_early_or_late_gives_the_same_dose() {
+    for label in [100, 410, 460, 530] {
+        let mut bench = Bench::new();
+        let rows = bench.raw_run(ACID, 400);
+        let washed = [bench.wash_out(rows[550]), rows].concat();
+        let (before, dose) = washed.split_at(199 + label);
+        bench.save_labelled("log.csv", &[("", before), ("acid", dose)]);
+        let run = &bench.load().unwrap().runs[0];
+        assert_rests_at(run, LEVEL);
+        assert!(run.deviations.len().abs_diff(160) <= 3, "labelled from row {label}");
+    }
+}
+
+#[test]
+fn drift_between_an_early_label_and_the_dose_is_not_part_of_the_dose() {
+    let mut bench = Bench::new();
+    let mut rows = bench.raw_run(SOLVENT, 2000);
+    for (age, row) in rows.iter_mut().enumerate() {
+        row[1] -= 0.1 * age.min(2000) as f32;
+    }
+    bench.save_labelled("log.csv", &[("", &rows[..100]), ("solvent", &rows[100..])]);
+    assert!(bench.load().unwrap().runs[0].deviations.len().abs_diff(160) <= 3);
+}
+
+#[test]
+fn a_label_on_time_leaves_out_the_drift_and_the_disturbance_before_it() {
+    for disturbed in [false, true] {
+        let mut bench = Bench::new();
+        let mut rows = bench.water(400);
+        if disturbed {
+            rows.extend(bench.dose(ACID, 3.0, 10));
+        }
+        rows.extend(bench.water(100));
+        let label = rows.len();
+        rows.extend(bench.dose(ACID, 1.0, 20));
+        for (age, row) in rows.iter_mut().enumerate().skip(300) {
+            row[1] += (age - 300) as f32;
+        }
+        bench.save_labelled("log.csv", &[("", &rows[..label]), ("acid", &rows[label..])]);
+        assert_eq!(bench.load().unwrap().runs[0].deviations.len(), 80);
+    }
+}
+
+#[test]
+fn a_label_on_time_leaves_out_the_daily_cycle_before_it() {
+    for label in [600, 618, 636, 654] {
+        let mut bench = Bench::new();
+        let mut rows = [bench.water(label), bench.dose(SOLVENT, 1.0, 15)].concat();
+        for (age, row) in rows.iter_mut().enumerate() {
+            row[0] += 60.0 * (std::f32::consts::TAU * age as f32 / 72.0).sin();
+        }
+        bench.save_labelled("log.csv", &[("", &rows[..label]), ("solvent", &rows[label..])]);
+        assert_eq!(bench.load().unwrap().runs[0].deviations.len(), 75, "from row {label}");
+    }
+}
+
+#[test]
 fn one_log_may_hold_several_doses() {
     let mut bench = Bench::new();
     let (first, acid) = (bench.water(50), bench.dose(ACID, 1.0, 100));
