@@ -1,14 +1,15 @@
 //! `spillwatch train`: makes a model from labelled runs.
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use serde_json::json;
+use spillwatch_detect::{Model, ModelError};
 use spillwatch_learn::{Learned, Trained, train};
 
-use crate::progress;
+use crate::progress::{self, plain};
 use crate::run_options::RunOptions;
 
 #[derive(clap::Args)]
@@ -36,17 +37,31 @@ enum Method {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
+    let unwritable = || format!("cannot write {}", args.out.display());
+    check_replaceable(&args.out).with_context(unwritable)?;
     let runs = progress::during("Reading runs", || args.runs.load())?;
     let trained = match args.method {
         Method::Neighbours => progress::during("Training", || train(&runs))?,
     };
     for warning in &trained.warnings {
-        eprintln!("warning: {warning}");
+        eprintln!("warning: {}", plain(&warning.to_string()));
     }
-    save(&trained.model.to_bytes(), &args.out)
-        .with_context(|| format!("cannot write {}", args.out.display()))?;
+    save(&trained.model.to_bytes(), &args.out).with_context(unwritable)?;
     let print = if args.json { print_json } else { print_table };
     Ok(print(&mut io::stdout().lock(), &trained, &args.out)?)
+}
+
+/// A slip such as `--out runs/*.csv` must not cost a recording.
+fn check_replaceable(path: &Path) -> anyhow::Result<()> {
+    let Ok(existing) = path.metadata() else { return Ok(()) };
+    ensure!(existing.is_file(), "it is not a regular file");
+    let mut start = Vec::new();
+    File::open(path)?.take(64).read_to_end(&mut start)?;
+    ensure!(
+        start.is_empty() || Model::from_bytes(&start) != Err(ModelError::NotAModel),
+        "it holds something other than a model; choose another name, or remove it first"
+    );
+    Ok(())
 }
 
 /// A gateway that reads the file meanwhile, or after a power cut, finds the old model or the new.
@@ -77,16 +92,36 @@ fn print_table(out: &mut impl Write, trained: &Trained, path: &Path) -> io::Resu
     let Trained { model, substances, .. } = trained;
     let origin = if model.simulated() { ", trained on simulated samples," } else { "" };
     writeln!(out, "Wrote model {}{origin} to {}", model.id(), path.display())?;
-    writeln!(out, "Channels: {}\n", model.channels().join(", "))?;
+    writeln!(out, "Channels: {}\n", plain(&model.channels().join(", ")))?;
     let width =
         model.substances().map(|name| name.chars().count()).fold("Substance".len(), usize::max);
     writeln!(out, "{:width$}  Runs  Named  Misnamed  Most like", "Substance")?;
     for Learned { substance, runs, named, misnamed, nearest } in substances {
-        let nearest = nearest.as_deref().unwrap_or("-");
-        writeln!(out, "{substance:width$}  {runs:4}  {named:5}  {misnamed:8}  {nearest}")?;
+        let (substance, nearest) = (plain(substance), plain(nearest.as_deref().unwrap_or("-")));
+        // An only run has no other to be named from.
+        let named = if *runs > 1 { named.to_string() } else { "-".into() };
+        writeln!(out, "{substance:width$}  {runs:4}  {named:>5}  {misnamed:8}  {nearest}")?;
     }
     writeln!(
         out,
         "\nEach run was tried against the others. `spillwatch evaluate` is the stricter test."
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_model_or_an_empty_file_is_replaced() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("out");
+        assert!(check_replaceable(&path).is_ok());
+        assert!(check_replaceable(folder.path()).is_err());
+        for (contents, replaced) in [("", true), ("SPWMODEL, damaged", true), ("pH\n7.1\n", false)]
+        {
+            std::fs::write(&path, contents).unwrap();
+            assert_eq!(check_replaceable(&path).is_ok(), replaced, "{contents:?}");
+        }
+    }
 }
