@@ -9,6 +9,7 @@ use spillwatch_detect::{Cause, Fault, Incident, Mark, Notice};
 use spillwatch_recordings::Row;
 
 use crate::progress::plain;
+use crate::report::words::{number, percent};
 
 /// The table names this many channels of an incident, and counts the rest.
 const CHANNELS_SHOWN: usize = 2;
@@ -120,7 +121,7 @@ impl<'a> IncidentLine<'a> {
         let mut text = cause.to_string();
         if let Some(naming) = &self.naming {
             text = naming.substance.to_owned();
-            text.extend(naming.confidence.map(|sure| format!(" ({:.0}% sure)", 100.0 * sure)));
+            text.extend(naming.confidence.map(|sure| format!(" ({} sure)", percent(sure.into()))));
             text.extend(naming.harmless.then_some(", harmless"));
             text.extend(naming.after_acid.then_some(", after acid"));
         }
@@ -164,7 +165,7 @@ impl<'a> Output<'a> {
         } else if !self.all {
             return self.aside(source, &format!("rows {} to {end}: {what}", line.onset_row));
         }
-        let strength = line.fault.map_or(format!("{:.1}", line.peak_strength), |_| String::new());
+        let strength = line.fault.map_or(number(line.peak_strength.into(), 2), |_| String::new());
         let cells = [line.onset_row.to_string(), line.alarm_row.to_string(), end, strength];
         self.print(&line, source, line.onset_time, cells, &what)
     }

@@ -119,6 +119,14 @@ fn faults_limits_and_notices_go_to_standard_error_unless_asked_for() {
 }
 
 #[test]
+fn a_small_breach_of_a_limit_is_not_rounded_to_nothing() {
+    let desk = Desk::new();
+    desk.write("a.csv", "pH", 10, |_| "4.97".into());
+    let (table, _) = desk.replay("@a.csv --limit pH<5 --all").unwrap();
+    assert!(table.contains(" 0.030  limit on pH"), "{table}");
+}
+
+#[test]
 fn each_node_has_its_own_baseline_and_the_table_gives_times() {
     let desk = Desk::new();
     desk.write("a.csv", "time,node,pH,cond", 600, |row| {

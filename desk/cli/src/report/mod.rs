@@ -6,7 +6,7 @@ mod evaluation;
 pub mod findings;
 mod replay;
 mod scale;
-mod words;
+pub mod words;
 
 use std::path::{Path, PathBuf};
 
