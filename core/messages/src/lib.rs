@@ -4,6 +4,7 @@ pub mod block;
 mod health;
 mod id;
 mod incident;
+pub mod lorawan;
 mod readings;
 
 use jiff::Timestamp;
