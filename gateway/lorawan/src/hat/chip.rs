@@ -31,6 +31,8 @@ mod sx1276 {
     pub const MODEM_CONFIG_3: u8 = 0x26;
     pub const IF_FREQ: u8 = 0x2F;
     pub const DETECT_OPTIMIZE: u8 = 0x31;
+    pub const HIGH_BANDWIDTH_1: u8 = 0x36;
+    pub const HIGH_BANDWIDTH_2: u8 = 0x3A;
     pub const VERSION: u8 = 0x42;
 
     pub const LOW_DATA_RATE: u8 = 1 << 3;
@@ -113,7 +115,11 @@ impl Chip {
                 // Erratum 2.3, of which the driver does half: the IF is automatic at 500 kHz, and set by hand below.
                 let wide = modulation.bw == Bandwidth::_500KHz;
                 set_bit(DETECT_OPTIMIZE, AUTOMATIC_IF, wide)?;
-                if !wide {
+                // Erratum 2.1: full sensitivity at 500 kHz, which every US915 and AU915 downlink uses.
+                port.command([WRITE | HIGH_BANDWIDTH_1, if wide { 0x02 } else { 0x03 }])?;
+                if wide {
+                    port.command([WRITE | HIGH_BANDWIDTH_2, 0x64])?;
+                } else {
                     port.command([WRITE | IF_FREQ, 0x40, 0x00])?;
                 }
             }

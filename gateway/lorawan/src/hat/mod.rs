@@ -5,6 +5,8 @@ mod chip;
 mod defmt_sink;
 mod pi;
 mod port;
+#[cfg(test)]
+mod tests;
 mod transceiver;
 mod wiring;
 
