@@ -87,7 +87,7 @@ fn an_interrupt_pin_that_is_stuck_high_does_not_outlast_the_deadline() {
 fn opening_resets_a_chip_that_was_left_hung() {
     for bench in Bench::all() {
         drop(after_an_uplink(&bench));
-        bench.world().trouble = Some(Trouble::Hung);
+        bench.world().trouble = Some(Trouble::Crashed);
         let mut radio = after_an_uplink(&bench);
         let expected = answer(&bench, SF9, SECOND, 12);
         assert_eq!(radio.receive(SF9, SECOND), Ok(expected));

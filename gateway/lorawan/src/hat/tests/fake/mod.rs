@@ -49,6 +49,8 @@ pub enum Trouble {
     Stuck(Line, bool),
     /// The chip never finishes what it starts, until it is reset.
     Hung,
+    /// The chip answers nothing, until it is reset.
+    Crashed,
     BusFails,
 }
 
@@ -180,6 +182,7 @@ impl Board for Bench {
         match world.trouble {
             Some(Trouble::BusFails) => return Err(io::ErrorKind::TimedOut.into()),
             Some(Trouble::Absent(byte)) => bytes.fill(byte),
+            Some(Trouble::Crashed) => bytes.fill(0),
             _ => world.chip.exchange(bytes, &mut world.air),
         }
         Ok(())
@@ -190,7 +193,7 @@ impl Board for Bench {
         let was_high = world.outputs.insert(pin, high).expect("the pin was never claimed");
         if pin == world.pins.reset && high != was_high {
             world.chip.reset(world.air.now);
-            world.trouble.take_if(|trouble| *trouble == Trouble::Hung);
+            world.trouble.take_if(|trouble| matches!(trouble, Trouble::Hung | Trouble::Crashed));
         }
     }
 

@@ -99,9 +99,9 @@ impl Sx1276 {
                 "the errata must be followed"
             ),
             _ => assert_eq!(
-                [at[0x31] & 0x80, at[0x2F], at[0x30]],
-                [0, 0x40, 0],
-                "the IF must be set"
+                [at[0x31] & 0x80, at[0x2F], at[0x30], at[0x36]],
+                [0, 0x40, 0, 3],
+                "the errata must be followed"
             ),
         }
         let (end, heard) =
