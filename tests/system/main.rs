@@ -4,6 +4,7 @@
 
 mod cap;
 mod clock;
+mod codec;
 mod disks;
 mod many_messages;
 mod mosquitto;

@@ -1,5 +1,7 @@
 #![cfg(test)]
 
+mod lorawan;
+
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use spillwatch_messages::block::{Block, Origin, Row};

@@ -1,6 +1,5 @@
 //! The kinds of field that payloads are made of.
 
-use std::io;
 use std::ops::RangeInclusive;
 
 use bitstream_io::{BigEndian, BitRead, BitReader, BitWrite, BitWriter};
@@ -78,7 +77,7 @@ pub fn unpack<T>(
 
 impl Unpacker<'_> {
     pub fn number<T: bitstream_io::Integer>(&mut self, bits: u32) -> Result<T, PayloadError> {
-        self.0.read_var(bits).map_err(|_: io::Error| PayloadError::Length)
+        self.0.read_var(bits).map_err(|_| PayloadError::Length)
     }
 
     pub fn within(
