@@ -6,6 +6,7 @@ mod cap;
 mod clock;
 mod codec;
 mod disks;
+mod lorawan;
 mod many_messages;
 mod mosquitto;
 mod mount;

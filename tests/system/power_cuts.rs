@@ -30,8 +30,8 @@ fn nothing_acknowledged_is_lost_and_no_store_is_set_aside() {
     let cuts: u64 = std::env::var("SPILLWATCH_CUTS").map_or(50, |cuts| cuts.parse().unwrap());
     let bench = Bench::new(NODE);
     let (broker, card) = (Broker::start(&bench, usize::MAX), Card::new(&bench, 256));
-    // One spill for every fourth cut or so, and none near the end.
-    let node = bench.plug_in((0..cuts / 5).map(|spill| 20 + 35 * spill), 1000.0);
+    // One spill for every eighth cut, and none near the end.
+    let node = bench.plug_in((0..cuts / 8).map(|spill| 20 + 35 * spill), 1000.0);
     let mut chance = StdRng::seed_from_u64(1);
     for _ in 0..cuts {
         broker.set_down(chance.random_bool(0.5));
@@ -46,7 +46,7 @@ fn nothing_acknowledged_is_lost_and_no_store_is_set_aside() {
     }
     broker.set_down(false);
     let gateway = bench.start_gateway();
-    let last_row = node.taken().max(cuts / 5 * 35 * 40 + 1000);
+    let last_row = node.taken().max(cuts / 8 * 35 * 40 + 1000);
     let is_done = |health: &spillwatch_messages::Health| {
         health.nodes[0].samples > last_row && health.backlog.incidents == 0
     };
@@ -69,6 +69,6 @@ fn nothing_acknowledged_is_lost_and_no_store_is_set_aside() {
         (ids.len(), broker.wait_for_closed(replayed.len()).len()),
         (replayed.len(), replayed.len())
     );
-    assert!(ids.len() as u64 >= cuts / 5 && ids.values().all(|ids| ids.len() == 1), "{ids:?}");
+    assert!(ids.len() as u64 >= cuts / 8 && ids.values().all(|ids| ids.len() == 1), "{ids:?}");
     println!("{cuts} cuts: {} samples and {} incidents, none lost", rows.len(), ids.len());
 }

@@ -74,4 +74,6 @@ pub struct LinkHealth {
     pub up: bool,
     pub problem: Option<String>,
     pub last_delivery: Option<Timestamp>,
+    /// For people to read.
+    pub detail: Option<String>,
 }

@@ -52,7 +52,9 @@ pub fn main() -> ExitCode {
         Command::Gateway { arguments } => {
             // However the demo ends, its daemon does not outlive it.
             let _ = nix::sys::prctl::set_pdeathsig(nix::sys::signal::Signal::SIGKILL);
-            return spillwatch_daemon::main(["spillwatch-gateway".into()].into_iter().chain(arguments));
+            return spillwatch_daemon::main(
+                ["spillwatch-gateway".into()].into_iter().chain(arguments),
+            );
         }
     })
 }

@@ -5,13 +5,14 @@ use std::collections::HashMap;
 use anyhow::Context;
 use rumqttc::MqttOptions;
 use serde_json::json;
-use spillwatch_engine::{Action, Engine, Event};
+use spillwatch_engine::{Action, Engine, Event, Settings};
 use tokio::sync::mpsc;
 
 use crate::clock::Clock;
 use crate::config::{Config, Source};
 use crate::control::{self, Answer, Request};
 use crate::disk::DataDir;
+use crate::lorawan::Worker;
 use crate::mqtt::{self, Connection};
 use crate::serial::{Order, Port};
 
@@ -25,6 +26,7 @@ struct Gateway {
     ports: HashMap<usize, Port>,
     broker: Option<MqttOptions>,
     link: Option<Connection>,
+    radio: Option<Worker>,
     events: mpsc::Sender<Event>,
 }
 
@@ -38,7 +40,9 @@ pub fn run(config: &Config, stop: impl Future<Output = ()>) -> anyhow::Result<()
 }
 
 async fn serve(config: &Config, stop: impl Future<Output = ()>) -> anyhow::Result<()> {
-    let (settings, broker) = (config.settings()?, config.broker()?);
+    let (settings, broker) =
+        (Settings { lora: config.lora()?, ..config.settings()? }, config.broker()?);
+    let device = config.lorawan.as_ref().map(|lorawan| lorawan.device()).transpose()?;
     let data_dir = DataDir::claim(&config.data_dir)?;
     let clock = Clock::new(config.clock.sync_file.clone());
     let epoch = getrandom::u32().map_err(|error| anyhow::anyhow!("no random numbers: {error}"))?;
@@ -60,8 +64,16 @@ async fn serve(config: &Config, stop: impl Future<Output = ()>) -> anyhow::Resul
         config.data_dir.display()
     );
 
-    let mut gateway =
-        Gateway { engine, clock, sources, ports: HashMap::new(), broker, link: None, events };
+    let mut gateway = Gateway {
+        engine,
+        clock,
+        sources,
+        ports: HashMap::new(),
+        broker,
+        link: None,
+        radio: device.map(Worker::start),
+        events,
+    };
     let mut stop = std::pin::pin!(stop);
     loop {
         gateway.perform();
@@ -69,6 +81,7 @@ async fn serve(config: &Config, stop: impl Future<Output = ()>) -> anyhow::Resul
             biased;
             () = &mut stop => break,
             Some(event) = async { gateway.link.as_mut()?.next_event().await } => event,
+            Some(event) = async { gateway.radio.as_mut()?.next_event().await } => event,
             Some((request, reply)) = calls.recv() => {
                 let _ = reply.send(gateway.answer(request));
                 continue;
@@ -102,6 +115,14 @@ impl Gateway {
                 Action::ResetBoard { port } => self.order(port, Order::Reset),
                 Action::Connect => self.link = self.broker.clone().map(mqtt::Connection::open),
                 Action::Disconnect => self.link = None,
+                Action::Exchange(exchange) => {
+                    if let Some(radio) = &self.radio {
+                        radio.perform(*exchange);
+                    }
+                }
+                Action::ResetRadio => {
+                    self.radio = self.radio.take().map(|stuck| Worker::start(stuck.device))
+                }
                 Action::Publish { topic, payload, retain } => {
                     if let Some(link) = &self.link {
                         link.publish(topic, payload, retain);

@@ -8,6 +8,7 @@ mod disk;
 mod follow;
 mod gateway;
 mod logging;
+mod lorawan;
 mod mqtt;
 mod serial;
 mod tls;

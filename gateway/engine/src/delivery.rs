@@ -5,7 +5,7 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use spillwatch_messages::{Id, LinkHealth, Message, timestamp};
+use spillwatch_messages::{Body, Id, LinkHealth, Message, timestamp};
 
 use crate::store::Lane;
 use crate::{Action, Now, Shared, Uplink};
@@ -28,6 +28,7 @@ enum State {
     Sending {
         id: Id,
         lane: Option<Lane>,
+        incident: Option<(Id, u32)>,
         by: Duration,
     },
 }
@@ -124,7 +125,17 @@ impl Delivery {
     }
 
     pub fn publish(&mut self, message: &Message, lane: Option<Lane>, shared: &mut Shared) {
-        self.state = State::Sending { id: message.id, lane, by: shared.now.uptime + ANSWER_WITHIN };
+        let incident = if let Body::Incident(it) = &message.body {
+            Some((it.incident, it.revision))
+        } else {
+            None
+        };
+        self.state = State::Sending {
+            id: message.id,
+            lane,
+            incident,
+            by: shared.now.uptime + ANSWER_WITHIN,
+        };
         let topic = message.topic(&self.uplink.topic_prefix);
         shared.actions.push_back(Action::Publish {
             topic,
@@ -133,8 +144,9 @@ impl Delivery {
         });
     }
 
-    pub fn delivered(&mut self, shared: &mut Shared) {
-        let State::Sending { id, lane, .. } = self.state else { return };
+    /// Gives the incident and the revision, if the message was about one.
+    pub fn delivered(&mut self, shared: &mut Shared) -> Option<(Id, u32)> {
+        let State::Sending { id, lane, incident, .. } = self.state else { return None };
         match lane {
             Some(lane) => shared.store.dequeue(lane, id),
             None => self.health_at = shared.now.uptime + self.uplink.health_every,
@@ -142,10 +154,11 @@ impl Delivery {
         self.state = State::Idle;
         self.retry_after = FIRST_RETRY;
         self.last_delivery = Some(timestamp(shared.now.wall_ms));
+        incident
     }
 
     pub fn health(&self) -> LinkHealth {
         let (problem, last_delivery) = (self.problem.clone(), self.last_delivery);
-        LinkHealth { name: "mqtt".into(), up: self.is_up(), problem, last_delivery }
+        LinkHealth { name: "mqtt".into(), up: self.is_up(), problem, last_delivery, detail: None }
     }
 }

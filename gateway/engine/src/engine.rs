@@ -10,7 +10,7 @@ use crate::port::Port;
 use crate::post::Post;
 use crate::render::render;
 use crate::store::{Lane, Revision, Store};
-use crate::{Action, Event, Now, Settings, Shared};
+use crate::{Action, Event, Now, Settings, Shared, commands, lora};
 
 pub struct Engine {
     site: String,
@@ -19,6 +19,7 @@ pub struct Engine {
     nodes: Vec<Node>,
     ports: Vec<Port>,
     delivery: Option<Delivery>,
+    lora: Option<lora::Link>,
     shared: Shared,
 }
 
@@ -44,6 +45,7 @@ impl Engine {
                 .map(|node| Node::restore(node, &mut shared))
                 .collect(),
             delivery: settings.uplink.map(Delivery::new),
+            lora: settings.lora.and_then(|lora| lora::Link::restore(lora, &mut shared)),
             shared,
         };
         engine.handle(now, Event::Timer);
@@ -52,7 +54,7 @@ impl Engine {
 
     pub fn handle(&mut self, now: Now, event: Event) {
         self.shared.now = now;
-        let Self { nodes, ports, delivery, shared, .. } = self;
+        let Self { nodes, ports, delivery, lora, shared, .. } = self;
         match event {
             Event::Timer => {}
             Event::PortOpened { port } => Port::find(ports, port).opened(shared),
@@ -68,13 +70,34 @@ impl Engine {
             Event::LinkDown { reason } => {
                 delivery.iter_mut().for_each(|link| link.failed(&reason, shared))
             }
-            Event::Delivered => delivery.iter_mut().for_each(|link| link.delivered(shared)),
+            Event::Delivered => {
+                if let Some((incident, revision)) =
+                    delivery.as_mut().and_then(|link| link.delivered(shared))
+                {
+                    lora.iter_mut().for_each(|link| link.withdraw(incident, revision));
+                }
+            }
+            Event::Exchanged(outcome) => {
+                if let Some(link) = lora
+                    && let Some(command) = link.exchanged(outcome, shared)
+                {
+                    commands::obey(command, link, nodes, delivery.as_mut(), shared);
+                }
+            }
+            Event::RadioMissing { reason } => {
+                if let Some(link) = lora {
+                    link.radio_failed(reason, shared);
+                }
+            }
         }
         ports.iter_mut().for_each(|port| port.tick(nodes, shared));
         nodes.iter_mut().for_each(|node| node.tick(shared));
         self.commit_if_due();
         self.deliver();
-        // What sending found out about the store.
+        if let Some(link) = &mut self.lora {
+            link.tick(&self.nodes, &mut self.shared);
+        }
+        // Sending can find faults, which are notices to commit and send in their turn.
         self.commit_if_due();
         self.deliver();
     }
@@ -87,11 +110,12 @@ impl Engine {
     pub fn next_deadline(&self) -> Option<Duration> {
         let ports = self.ports.iter().filter_map(Port::deadline);
         let nodes = self.nodes.iter().filter_map(Node::deadline);
-        ports
-            .chain(nodes)
-            .chain(self.commit_at)
-            .chain(self.delivery.as_ref().map(Delivery::deadline))
-            .min()
+        let links = self
+            .delivery
+            .iter()
+            .map(Delivery::deadline)
+            .chain(self.lora.as_ref().and_then(lora::Link::deadline));
+        ports.chain(nodes).chain(links).chain(self.commit_at).min()
     }
 
     /// Puts everything on disk now. The error says why that failed.
@@ -111,7 +135,12 @@ impl Engine {
             open_incidents: self.nodes.iter().flat_map(Node::open_incidents).collect(),
             store: self.shared.store.health(),
             backlog: self.shared.store.backlog(),
-            links: self.delivery.iter().map(Delivery::health).collect(),
+            links: self
+                .delivery
+                .iter()
+                .map(Delivery::health)
+                .chain(self.lora.iter().map(|link| link.health(now)))
+                .collect(),
         }
     }
 
@@ -131,13 +160,16 @@ impl Engine {
         let chosen =
             self.nodes.iter_mut().filter(|node| name.is_none_or(|name| name == node.name()));
         chosen.for_each(|node| node.set_maintenance(length, &mut self.shared));
+        self.lora.iter_mut().for_each(lora::Link::report);
         self.commit_at = Some(now.uptime);
         self.handle(now, Event::Timer);
     }
 
     fn commit_if_due(&mut self) {
         let uptime = self.shared.now.uptime;
-        let unsaved = self.shared.store.has_unsaved() || self.nodes.iter().any(Node::has_unsaved);
+        let unsaved = self.shared.store.has_unsaved()
+            || self.lora.as_ref().is_some_and(lora::Link::has_unsaved)
+            || self.nodes.iter().any(Node::has_unsaved);
         if unsaved && self.commit_at.is_none() {
             self.commit_at = Some(uptime + self.commit_every);
         }
@@ -145,6 +177,7 @@ impl Engine {
         while self.shared.post_news()
             || self.commit_at.is_some_and(|at| at <= uptime)
             || self.shared.store.is_full()
+            || self.lora.as_ref().is_some_and(lora::Link::needs_commit)
             || self.nodes.iter().any(Node::needs_commit)
         {
             self.commit();
@@ -154,9 +187,17 @@ impl Engine {
     /// Samples, detector states and the messages that they caused go to disk together. Only then do nodes hear of
     /// it, and only then can the messages be sent, so a power cut never gives an incident a second id.
     fn commit(&mut self) {
-        let Self { nodes, ports, delivery, shared, .. } = self;
+        let Self { nodes, ports, delivery, lora, shared, .. } = self;
         let link_is_up = delivery.as_ref().is_some_and(Delivery::is_up);
         nodes.iter_mut().for_each(|node| node.save(link_is_up, shared));
+        if let Some(link) = lora {
+            shared
+                .post
+                .held_incidents()
+                .iter()
+                .for_each(|(id, revision)| link.offer(*id, revision, shared));
+            link.save(nodes, shared);
+        }
         if shared.post.hand_over(&mut shared.store) {
             delivery.iter_mut().for_each(Delivery::hurry);
         }
@@ -190,7 +231,8 @@ impl Engine {
             let alert_waits =
                 next.as_ref().is_some_and(|(_, parcel)| parcel.lane() == Lane::Incidents);
             let (id, body, lane) = if !alert_waits && link.health_is_due(self.shared.now) {
-                let health = Health { links: vec![link.health()], ..self.health(self.shared.now) };
+                let mut health = self.health(self.shared.now);
+                health.links.insert(0, link.health());
                 (self.shared.post.next_id(), Some(Body::Health(health)), None)
             } else if let Some((id, parcel)) = next {
                 let lane = parcel.lane();

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use spillwatch_lorawan::{Exchange, Outcome};
 use spillwatch_messages::TimeQuality;
 
 #[derive(Clone, Copy, Debug)]
@@ -55,9 +56,15 @@ pub enum Event {
     },
     /// The broker has acknowledged the last [`Action::Publish`].
     Delivered,
+    /// The end of the last [`Action::Exchange`].
+    Exchanged(Outcome),
+    /// The radio could not be opened, before any exchange was asked for.
+    RadioMissing {
+        reason: String,
+    },
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug)]
 pub enum Action {
     OpenPort {
         port: usize,
@@ -80,6 +87,9 @@ pub enum Action {
         payload: Vec<u8>,
         retain: bool,
     },
+    Exchange(Box<Exchange>),
+    /// Gives up on the exchange that is under way. Its outcome must not be reported.
+    ResetRadio,
 }
 
 /// Consecutive rows of one followed file.

@@ -3,9 +3,11 @@
 //! A driver calls [`Engine::handle`] with each [`Event`], carries out what [`Engine::poll_action`] gives, and comes
 //! back by [`Engine::next_deadline`].
 
+mod commands;
 mod delivery;
 mod engine;
 mod events;
+mod lora;
 mod node;
 mod port;
 mod post;
@@ -15,6 +17,7 @@ pub mod store;
 
 pub use engine::Engine;
 pub use events::{Action, Event, LogBatch, LogRow, Now};
+pub use lora::{Activation, LoraSettings};
 pub use node::LogPosition;
 pub use settings::{Kind, MAX_NODES, NodeSettings, Settings, Uplink};
 

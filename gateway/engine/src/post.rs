@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use spillwatch_messages::{Id, Notice, timestamp};
 
-use crate::store::{Lane, Parcel, Store};
+use crate::store::{Lane, Parcel, Revision, Store};
 use crate::{Shared, Uplink};
 
 /// A loose cable must not flood the uplink. Health always has the present state and the full counts.
@@ -46,6 +46,13 @@ impl Post {
     pub fn send(&mut self, parcel: Parcel) {
         let id = self.next_id();
         self.held.push((id, parcel));
+    }
+
+    pub fn held_incidents(&self) -> Vec<(Id, Revision)> {
+        self.held
+            .iter()
+            .filter_map(|(id, parcel)| Some((*id, parcel.revision()?.clone())))
+            .collect()
     }
 
     /// Says whether an alert was among what it handed over.

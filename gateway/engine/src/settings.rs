@@ -17,6 +17,7 @@ pub struct Settings {
     pub nodes: Vec<NodeSettings>,
     /// With none, only incidents are queued.
     pub uplink: Option<Uplink>,
+    pub lora: Option<crate::LoraSettings>,
 }
 
 #[derive(Clone, Debug)]

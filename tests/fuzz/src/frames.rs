@@ -25,8 +25,14 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let minute = Duration::from_mins(1);
     let uplink =
         Some(Uplink { topic_prefix: "fuzz".into(), health_every: minute, all_samples: true });
-    let settings =
-        Settings { site: "fuzz".into(), commit_every: minute, cap_bytes: 1 << 20, nodes, uplink };
+    let settings = Settings {
+        site: "fuzz".into(),
+        commit_every: minute,
+        cap_bytes: 1 << 20,
+        nodes,
+        uplink,
+        lora: None,
+    };
     let mut site = Site::new(settings, Vec::new(), 1);
     site.bare_ports.extend(0..3);
     site.power_on();

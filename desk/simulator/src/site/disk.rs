@@ -20,6 +20,7 @@ pub struct Contents {
     pub table: BTreeMap<String, Vec<u8>>,
     pub files: BTreeMap<String, File>,
     pub full: bool,
+    pub read_only: bool,
     /// The power fails during the write that takes this to zero.
     pub writes_left: Option<u32>,
     /// A card that says that it has synced, and has not.
@@ -59,6 +60,9 @@ impl Disk {
     /// The write in which the power fails still happens, but its caller never gets to act on that.
     fn write(&self, change: impl FnOnce(&mut Contents)) -> io::Result<()> {
         let mut contents = self.contents();
+        if contents.read_only {
+            return Err(ErrorKind::ReadOnlyFilesystem.into());
+        }
         match &mut contents.writes_left {
             Some(0) => return Err(ErrorKind::BrokenPipe.into()),
             Some(left) => *left -= 1,
@@ -135,6 +139,25 @@ impl Files for Disk {
         } else {
             self.grow(append)
         }
+    }
+
+    fn overwrite(&mut self, name: &str, offset: u64, bytes: &[u8]) -> io::Result<()> {
+        let end = offset as usize + bytes.len();
+        let overwrite = |contents: &mut Contents| {
+            // The write in which the power fails gets only half done.
+            let bytes = &bytes[..if contents.writes_left == Some(0) {
+                bytes.len().min(200) / 2
+            } else {
+                bytes.len()
+            }];
+            let (file, end) =
+                (contents.files.entry(name.into()).or_default(), offset as usize + bytes.len());
+            file.bytes.resize(file.bytes.len().max(end), 0);
+            file.bytes[offset as usize..end].copy_from_slice(bytes);
+            file.synced = file.bytes.len();
+        };
+        let fits = self.contents().files.get(name).is_some_and(|file| end <= file.bytes.len());
+        if fits { self.write(overwrite) } else { self.grow(overwrite) }
     }
 
     fn reserve(&mut self, name: &str) -> io::Result<u64> {

@@ -1,5 +1,6 @@
 //! A whole site on virtual time: the real engine and node logic, with no thread, socket or disk.
 
+mod air;
 mod board;
 mod broker;
 mod disk;
@@ -13,6 +14,7 @@ use spillwatch_engine::store::{Shelf, Store};
 use spillwatch_engine::{Action, Engine, Event, Now, Settings};
 use spillwatch_messages::Health;
 
+pub use air::{Air, Bursts, Sent};
 pub use board::{Board, Taken};
 pub use broker::{Broker, Link};
 pub use disk::{Contents, Disk};
@@ -25,6 +27,7 @@ pub struct Site {
     pub settings: Settings,
     pub boards: Vec<Board>,
     pub broker: Broker,
+    pub air: Option<Air>,
     pub disk: Disk,
     /// How far the gateway's wall clock is from the truth. `None` while it is synchronised.
     pub clock_error_ms: Option<i64>,
@@ -54,6 +57,7 @@ impl Site {
             settings,
             boards,
             broker: Broker::default(),
+            air: None,
             disk: Disk::default(),
             clock_error_ms: None,
             line_noise: 0.0,
@@ -89,6 +93,7 @@ impl Site {
 
     pub fn cut_power(&mut self) {
         (self.gateway, self.broker.answer) = (None, None);
+        self.air.iter_mut().for_each(|air| air.outcome = None);
         self.disk.cut_power(&mut self.chance);
     }
 
@@ -103,7 +108,12 @@ impl Site {
                 "the engine would spin on a deadline that has passed"
             );
             let samples = self.boards.iter().map(|board| board.next_sample);
-            let answer = self.broker.answer.as_ref().map(|(at, _)| *at);
+            let answer = self
+                .broker
+                .answer
+                .iter()
+                .chain(self.air.iter().flat_map(|air| &air.outcome))
+                .map(|(at, _)| *at);
             self.now = samples.chain(deadline).chain(answer).fold(end, Duration::min);
             let now = self.now;
             self.boards
@@ -183,6 +193,11 @@ impl Site {
         if let Some((_, answer)) = self.broker.answer.take_if(|(at, _)| *at <= self.now) {
             return Some(answer);
         }
+        if let Some((_, outcome)) =
+            self.air.as_mut().and_then(|air| air.outcome.take_if(|(at, _)| *at <= self.now))
+        {
+            return Some(outcome);
+        }
         if let Some(&port) = gateway.open_ports.iter().find(|&&port| !self.has_port(port)) {
             gateway.open_ports.remove(&port);
             return Some(Event::PortClosed { port, reason: "unplugged".into() });
@@ -215,6 +230,10 @@ impl Site {
                     .into_iter()
                     .for_each(|board| board.reboot(now, board.address().boot + 1));
             }
+            Action::Exchange(exchange) => {
+                self.air.iter_mut().for_each(|air| air.exchange(now, &exchange))
+            }
+            Action::ResetRadio => self.air.iter_mut().for_each(|air| air.hung = false),
             Action::Connect => self.broker.connect(now),
             Action::Disconnect => self.broker.answer = None,
             Action::Publish { payload, .. } => self.broker.publish(now, &payload, &mut self.chance),

@@ -44,14 +44,20 @@ pub fn run(config: &Config) -> anyhow::Result<()> {
             }));
         }
     }
-    lines.push(match &config.mqtt {
-        None => "no uplink: incidents stay in the store".into(),
-        Some(mqtt) => {
-            let security =
-                if mqtt.broker.tls { "with TLS" } else { "WITHOUT TLS: all is sent in the clear" };
-            format!("uplink to {}:{}, {security}", mqtt.broker.host, mqtt.broker.port)
-        }
-    });
+    lines.extend(config.mqtt.as_ref().map(|mqtt| {
+        let security =
+            if mqtt.broker.tls { "with TLS" } else { "WITHOUT TLS: all is sent in the clear" };
+        format!("MQTT to {}:{}, {security}", mqtt.broker.host, mqtt.broker.port)
+    }));
+    lines.extend(
+        config
+            .lorawan
+            .as_ref()
+            .map(|it| format!("LoRaWAN in {}, by the {} radio", it.region, it.radio)),
+    );
+    if config.mqtt.is_none() && config.lorawan.is_none() {
+        lines.push("no uplink: incidents stay in the store".into());
+    }
     if config.lacks_credentials() {
         lines.push(
             "secrets and certificates not checked: only the service has its systemd credentials"
@@ -59,6 +65,7 @@ pub fn run(config: &Config) -> anyhow::Result<()> {
         );
     } else {
         config.broker()?;
+        config.lora()?;
     }
     lines.push(format!("{} is valid", config.path.display()));
     Ok(lines.iter().try_for_each(|line| writeln!(std::io::stdout(), "{}", printable(line)))?)

@@ -99,5 +99,6 @@ fn describe_link(link: &LinkHealth) -> String {
     };
     let delivery =
         link.last_delivery.map_or(String::new(), |time| format!(", last delivery at {time:.0}"));
-    format!("{} {state}{delivery}", link.name)
+    let detail = link.detail.as_ref().map_or(String::new(), |detail| format!("; {detail}"));
+    format!("{} {state}{delivery}{detail}", link.name)
 }

@@ -1,5 +1,6 @@
 //! The configuration, as it is written. `configs/gateway.toml` explains every key.
 
+mod lorawan;
 mod parse;
 mod resolve;
 #[cfg(test)]
@@ -36,6 +37,7 @@ pub struct Config {
     #[serde(default)]
     pub nodes: BTreeMap<String, Node>,
     pub mqtt: Option<Mqtt>,
+    pub lorawan: Option<lorawan::Lorawan>,
 }
 
 #[derive(Deserialize)]
@@ -75,6 +77,7 @@ pub struct Limit {
 pub struct Node {
     pub kind: Kind,
     pub enabled: Option<bool>,
+    pub code: Option<u8>,
     pub port: Option<PathBuf>,
     pub baud: Option<u32>,
     pub board: Option<Board>,

@@ -71,6 +71,8 @@ fn explain(message: &str) -> String {
             ("path string", "a path in quotes"),
             ("a boolean", "true or false"),
             ("u32", "a whole number"),
+            ("u8", "a whole number up to 255"),
+            ("i8", "a whole number"),
             ("f32", "a number"),
         ]
         .iter()

@@ -9,9 +9,9 @@ use std::sync::Arc;
 use anyhow::{Context, ensure};
 use rumqttc::MqttOptions;
 use spillwatch_detect::{self as detect, Model};
-use spillwatch_engine::{self as engine, NodeSettings, Settings, Uplink};
+use spillwatch_engine::{self as engine, LoraSettings, NodeSettings, Settings, Uplink};
 
-use super::{Config, Detection, Kind, Node, Secret, suggestion};
+use super::{Config, Detection, Kind, Node, Secret, lorawan, suggestion};
 use crate::follow::Folder;
 
 const DEFAULT_BAUD: u32 = 115_200;
@@ -32,18 +32,27 @@ impl Config {
                 [&mut node.port, &mut node.folder, &mut node.detection.model].into_iter().flatten(),
             );
         }
+        let mut secrets = Vec::new();
         if let Some(mqtt) = &mut self.mqtt {
             paths.extend([&mut mqtt.ca_file, &mut mqtt.certificate_file].into_iter().flatten());
-            for secret in [&mut mqtt.password, &mut mqtt.key].into_iter().flatten() {
-                if let Secret::File { file } = secret {
-                    paths.push(file);
-                }
+            secrets.extend([&mut mqtt.password, &mut mqtt.key]);
+        }
+        if let Some(lorawan) = &mut self.lorawan {
+            secrets.extend([
+                &mut lorawan.app_key,
+                &mut lorawan.network_key,
+                &mut lorawan.app_session_key,
+            ]);
+        }
+        for secret in secrets.into_iter().flatten() {
+            if let Secret::File { file } = secret {
+                paths.push(file);
             }
         }
         paths.into_iter().for_each(|path| *path = folder.join(&path));
     }
 
-    /// Reads the models. A missing one is a mistake; a damaged one must not stop the alerts.
+    /// Reads the models, and leaves out LoRaWAN, which has secrets. A missing one is a mistake; a damaged one must not stop the alerts.
     pub fn settings(&self) -> anyhow::Result<Settings> {
         let mut models = HashMap::new();
         let mut nodes = Vec::new();
@@ -54,7 +63,11 @@ impl Config {
             if let Some(path) = path.filter(|path| !models.contains_key(path)) {
                 let at =
                     || format!("{}: {key}detection.model: {}", self.path.display(), path.display());
-                models.insert(path, read_model(path).with_context(at)?);
+                let model = read_model(path).with_context(at)?;
+                if let (Ok(model), Some(_)) = (&model, &self.lorawan) {
+                    lorawan::ensure_distinct_codes(model).with_context(at)?;
+                }
+                models.insert(path, model);
             }
             let (detection, model) =
                 (node.detection.over(&self.detection), path.map(|path| models[path].clone()));
@@ -76,12 +89,18 @@ impl Config {
             cap_bytes: self.store.cap.0,
             nodes,
             uplink,
+            lora: None,
         })
     }
 
     /// In the order of [`Settings::nodes`].
     pub fn sources(&self) -> Vec<Source> {
         self.nodes.values().map(Node::source).collect()
+    }
+
+    pub fn lora(&self) -> anyhow::Result<Option<LoraSettings>> {
+        let settings = self.lorawan.as_ref().map(|lorawan| lorawan.settings(&self.nodes));
+        settings.transpose().with_context(|| self.path.display().to_string())
     }
 
     pub fn broker(&self) -> anyhow::Result<Option<MqttOptions>> {
@@ -91,7 +110,10 @@ impl Config {
 
     /// Whether a secret is a systemd credential that this process was not given.
     pub fn lacks_credentials(&self) -> bool {
-        let mut secrets = self.mqtt.iter().flat_map(|mqtt| [&mqtt.password, &mqtt.key]).flatten();
+        let keys =
+            self.lorawan.iter().flat_map(|it| [&it.app_key, &it.network_key, &it.app_session_key]);
+        let mut secrets =
+            self.mqtt.iter().flat_map(|mqtt| [&mqtt.password, &mqtt.key]).chain(keys).flatten();
         secrets.any(|secret| matches!(secret, Secret::Credential { .. }))
             && Secret::credentials_folder().is_none()
     }

@@ -149,3 +149,47 @@ fn a_node_overrides_the_site_key_by_key_and_names_keep_their_case_and_dots() {
         matches!(&config.sources()[0], Source::Port { path, baud: 115_200 } if path == Path::new("/etc/tty"))
     );
 }
+
+#[test]
+fn a_mistake_about_lorawan_is_named_and_no_key_is_repeated() {
+    const KEYS: &str = "dev_eui = '70 B3 D5 7E D0 00 00 01'\napp_key = '424242'";
+    for (table, expected) in [
+        (
+            "region = 'AS923-2'\nradio = 'dragino'",
+            "lorawan.region: `AS923-2` is not known. Did you mean `AS923-1`?",
+        ),
+        (
+            "region = 'CN470'\nradio = 'dragino'",
+            "`CN470` is not known. Choose from `EU868`, `US915`",
+        ),
+        (
+            "region = 'EU868'\nradio = 'dragin'",
+            "lorawan.radio: `dragin` is not known. Did you mean `dragino`?",
+        ),
+        (
+            "region = 'EU868'\nradio = 'dragino'\nwiring.reset = 25",
+            "lorawan.wiring.reset: GPIO 25 is also cs",
+        ),
+        ("region = 'EU868'\nradio = 'udp'", "lorawan.server: expected \"HOST:1700\""),
+        ("region = 'US915'\nradio = 'dragino'\nspreading_factors = [7, 12]", "within [7, 10] here"),
+        (
+            "region = 'EU868'\nradio = 'dragino'\ndev_addr = '01020304'",
+            "lorawan: to join, set `dev_eui` and `app_key`",
+        ),
+    ] {
+        let error = error(&format!("{NODE}[lorawan]\n{table}\n{KEYS}"));
+        assert!(error.contains(expected), "{table}: {error}");
+    }
+    let lorawan = format!("[lorawan]\nregion = 'EU868'\nradio = 'dragino'\n{KEYS}");
+    let short_key =
+        format!("{:#}", parse(&format!("{NODE}{lorawan}")).unwrap().lora().unwrap_err());
+    assert!(
+        short_key.contains("lorawan.app_key: expected 32 hexadecimal digits")
+            && !short_key.contains("4242")
+    );
+    let two_nodes = format!("{NODE}code = 1\n[nodes.b]\nkind = 'serial'\nport = 'b'\n");
+    assert!(
+        error(&format!("{two_nodes}{lorawan}")).contains("nodes.b.code: LoRaWAN needs a number")
+    );
+    assert!(error(&format!("{two_nodes}code = 1\n{lorawan}")).contains("it is also nodes.b.code"));
+}

@@ -48,6 +48,7 @@ impl Config {
                 }
             }
         }
+        self.lorawan.iter().try_for_each(|lorawan| lorawan.validate(&self.nodes))?;
         self.mqtt.iter().try_for_each(Mqtt::validate)
     }
 }
@@ -184,7 +185,11 @@ fn name(key: &str, name: &str) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn within(key: &str, span: Option<Span>, range: RangeInclusive<Duration>) -> anyhow::Result<()> {
+pub(super) fn within(
+    key: &str,
+    span: Option<Span>,
+    range: RangeInclusive<Duration>,
+) -> anyhow::Result<()> {
     let (least, most) = (format_duration(*range.start()), format_duration(*range.end()));
     ensure!(
         span.is_none_or(|span| range.contains(&span.0)),

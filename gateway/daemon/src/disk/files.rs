@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use nix::fcntl::{FallocateFlags, fallocate};
@@ -51,6 +52,19 @@ impl Files for Folder {
 
     fn append(&mut self, name: &str, bytes: &[u8]) -> io::Result<()> {
         self.open(name)?.write_all(bytes)
+    }
+
+    fn overwrite(&mut self, name: &str, offset: u64, bytes: &[u8]) -> io::Result<()> {
+        let (path, mut options) = (self.path.join(name), File::options());
+        let mut write = || {
+            fs::create_dir_all(&self.path)?;
+            let file = options.create(true).write(true).mode(0o600).open(&path)?;
+            let grows = file.metadata()?.len() < offset + bytes.len() as u64;
+            file.write_all_at(bytes, offset)?;
+            file.sync_data()?;
+            if grows { File::open(&self.path)?.sync_all() } else { Ok(()) }
+        };
+        write().map_err(|error| naming(&path, &error))
     }
 
     fn remove(&mut self, name: &str) -> io::Result<()> {

@@ -1,12 +1,45 @@
 //! Which board a `serial` node is, and how far the gateway has custody of its samples.
 
+use serde::{Deserialize, Serialize};
 use spillwatch_wire::{Address, Hello};
 
 use super::Node;
 use crate::store::{Channel, Layout};
-use crate::{Kind, Shared};
+use crate::{Kind, Now, Shared};
+
+/// What a board's clock read at some moment. A later one of the same boot tells how long the gateway was off.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Sighting {
+    address: (u32, u32),
+    boot_ms: i64,
+    clock_ms: i64,
+}
+
+impl Sighting {
+    pub fn since(&self, earlier: &Sighting) -> Option<u64> {
+        let same_boot = (self.address, self.boot_ms) == (earlier.address, earlier.boot_ms);
+        same_boot.then(|| (self.clock_ms - earlier.clock_ms).max(0).cast_unsigned())
+    }
+
+    pub fn later_by(&self, ms: u64) -> Sighting {
+        Sighting { clock_ms: self.clock_ms.saturating_add_unsigned(ms), ..*self }
+    }
+}
 
 impl Node {
+    /// Only of a real board that is talking: a simulated one may run fast.
+    pub fn sighting(&self, now: Now) -> Option<Sighting> {
+        let (timeline, board) = (
+            &self.saved.timeline,
+            self.saved.board.filter(|_| self.port.is_some() && !self.is_simulated())?,
+        );
+        Some(Sighting {
+            address: (board, self.boot()?),
+            boot_ms: timeline.origin.boot_ms,
+            clock_ms: timeline.clock_at(now),
+        })
+    }
+
     /// Finds the node that a board on `port` belongs to. Data follows the board, whichever port it turns up on.
     pub fn owner(nodes: &[Node], port: usize, address: Address) -> Option<usize> {
         let claim = |(index, node): (usize, &Node)| {

@@ -58,10 +58,18 @@ impl Node {
         shared.announce(Some(self.name()), "maintenance", text);
     }
 
+    pub fn is_in_maintenance(&self, now: Now) -> bool {
+        self.saved.maintenance.contains(&self.saved.timeline.clock_at(now).cast_unsigned())
+    }
+
+    /// No samples are coming, or the probe has a fault.
+    pub fn is_in_trouble(&self) -> bool {
+        self.problem.is_some() || self.open_incidents().any(|incident| incident.fault.is_some())
+    }
+
     pub fn health(&self, now: Now, store: &Store) -> NodeHealth {
         let timeline = &self.saved.timeline;
-        let in_maintenance =
-            self.saved.maintenance.contains(&timeline.clock_at(now).cast_unsigned());
+        let in_maintenance = self.is_in_maintenance(now);
         let condition =
             |condition| if in_maintenance { Condition::Maintenance } else { condition }.to_string();
         let baseline = self.detector.as_ref().map_or(&[][..], |detector| detector.baseline());

@@ -44,6 +44,7 @@ impl Node {
         let samples = first_row..last_row.map_or(u64::MAX, |last| last.row + ROWS_AFTER);
         self.saved.parcels.surround(ticket.id, samples.clone(), ticket.revision == 1);
         let (row, onset_row) = (self.saved.rows.saturating_sub(1), found.onset.row);
+        let age_ms = self.saved.timeline.clock_at(shared.now) - found.onset.clock_ms.cast_signed();
         let message = self.describe(ticket, found);
         tracing::info!("Incident {message}");
         shared.post.send(Parcel::Incident(Box::new(Revision {
@@ -51,6 +52,7 @@ impl Node {
             row,
             sample,
             onset_row,
+            age_ms,
             samples,
         })));
     }

@@ -18,6 +18,7 @@ use spillwatch_messages::block::{Block, Origin, Row};
 
 use crate::store::Layout;
 use crate::{NodeSettings, Shared};
+pub use board::Sighting;
 use incidents::Ticket;
 pub use log::LogPosition;
 use parcels::Parcels;
@@ -60,6 +61,8 @@ struct Saved {
     period_ms: u64,
     timeline: Timeline,
     maintenance: Range<u64>,
+    /// The sensitivity that a command set, and the configured one that it stands in for.
+    sensitivity: Option<(f32, f32)>,
     detector: Option<DetectorState>,
     /// By the detector's number for the incident.
     tickets: BTreeMap<u64, Ticket>,
@@ -153,6 +156,13 @@ impl Node {
         self.examine(row, shared);
     }
 
+    /// It holds until the configured sensitivity is changed. `None` goes back to that.
+    pub fn set_sensitivity(&mut self, sensitivity: Option<f32>, shared: &mut Shared) {
+        self.saved.sensitivity = sensitivity.map(|it| (it, self.settings.detection.sensitivity));
+        self.unsaved = true;
+        self.start_detector(self.detector.as_ref().map(Detector::state), shared);
+    }
+
     pub fn has_unsaved(&self) -> bool {
         self.unsaved
     }
@@ -219,7 +229,7 @@ impl Node {
     }
 
     /// Closes what is open and drops the baseline.
-    fn forget_probe(&mut self, shared: &mut Shared) {
+    pub fn forget_probe(&mut self, shared: &mut Shared) {
         let mut findings = Vec::new();
         self.detector.iter_mut().for_each(|detector| detector.close_all(&mut findings));
         findings.into_iter().for_each(|finding| self.report(finding, shared));
@@ -229,6 +239,10 @@ impl Node {
     fn start_detector(&mut self, state: Option<DetectorState>, shared: &mut Shared) {
         let Some(channels) = self.saved.layout.as_ref().map(Layout::names) else { return };
         let NodeSettings { name, detection, model, .. } = &self.settings;
+        let commanded =
+            self.saved.sensitivity.filter(|&(_, configured)| configured == detection.sensitivity);
+        let sensitivity = commanded.map_or(detection.sensitivity, |(commanded, _)| commanded);
+        let detection = &spillwatch_detect::Settings { sensitivity, ..detection.clone() };
         let fit = |model| Namer::fit(model, &channels).map_err(|misfit| misfit.to_string());
         let namer = model.clone().map(|model| model.and_then(fit)).transpose();
         self.misfit = namer.as_ref().err().cloned();

@@ -188,11 +188,9 @@ impl Store {
 
     fn rewrite_journal(&mut self) -> io::Result<()> {
         self.journal.clear(&mut *self.shelf.files)?;
-        for (id, parcel) in Vec::from_iter(self.lane(Lane::Incidents)) {
-            if let Parcel::Incident(revision) = parcel {
-                self.journal.add(id, &revision);
-            }
-        }
+        self.undelivered_incidents()
+            .iter()
+            .for_each(|(id, revision)| self.journal.add(*id, revision));
         self.journal.write(&mut *self.shelf.files)
     }
 }

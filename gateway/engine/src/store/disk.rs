@@ -20,13 +20,15 @@ pub trait Table {
     fn damage(&self) -> Option<String>;
 }
 
-/// Files that only grow, and are deleted whole.
+/// Files in one folder. All but one only grow, and are deleted whole.
 pub trait Files {
     /// Each file's name and size.
     fn list(&self) -> io::Result<Vec<(String, u64)>>;
     /// Gives nothing for a file that does not exist.
     fn read(&self, name: &str) -> io::Result<Vec<u8>>;
     fn append(&mut self, name: &str, bytes: &[u8]) -> io::Result<()>;
+    /// Writes in place, where only the owner can read it. Once it returns, the bytes survive a power cut.
+    fn overwrite(&mut self, name: &str, offset: u64, bytes: &[u8]) -> io::Result<()>;
     fn remove(&mut self, name: &str) -> io::Result<()>;
     /// Once it returns, all that was appended survives a power cut.
     fn sync(&mut self) -> io::Result<()>;

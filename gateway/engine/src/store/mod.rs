@@ -12,7 +12,7 @@ mod layout;
 mod losses;
 mod outbox;
 mod parcel;
-mod record;
+pub(crate) mod record;
 mod shelf;
 mod slice;
 mod tally;
@@ -38,6 +38,7 @@ pub use shelf::Shelf;
 pub(crate) use tally::minute_of;
 
 const COUNTER: &str = "counter";
+const LORA: &str = "lorawan";
 const INCIDENTS: &str = "incident/";
 /// Each look at the outbox steps over the removals that are not yet on disk.
 const MOST_UNSAVED_REMOVALS: usize = 100;
@@ -112,6 +113,18 @@ impl Store {
 
     pub(crate) fn keep_node(&mut self, name: &str, state: &impl Serialize) {
         self.index.put(format!("node/{name}"), state);
+    }
+
+    pub(crate) fn lora<T: DeserializeOwned>(&self) -> Option<T> {
+        self.index.get(LORA)
+    }
+
+    pub(crate) fn keep_lora(&mut self, state: &impl Serialize) {
+        self.index.put(LORA.into(), state);
+    }
+
+    pub(crate) fn files(&mut self) -> &mut dyn Files {
+        &mut *self.shelf.files
     }
 
     pub(crate) fn last_counter(&self) -> u64 {

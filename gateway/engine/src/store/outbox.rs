@@ -39,6 +39,20 @@ impl Store {
         self.count_dropped(lane);
     }
 
+    pub(crate) fn undelivered_incidents(&self) -> Vec<(Id, Revision)> {
+        self.lane(Lane::Incidents)
+            .filter_map(|(id, parcel)| Some((id, parcel.revision()?.clone())))
+            .collect()
+    }
+
+    pub(crate) fn dequeue_incident(&mut self, incident: Id) {
+        let about_it = self
+            .undelivered_incidents()
+            .into_iter()
+            .filter(|(_, it)| it.message.incident == incident);
+        about_it.for_each(|(id, _)| self.dequeue(Lane::Incidents, id));
+    }
+
     pub(crate) fn backlog(&self) -> Backlog {
         self.backlog
     }

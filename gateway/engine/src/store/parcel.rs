@@ -37,6 +37,10 @@ impl Parcel {
         }
     }
 
+    pub fn revision(&self) -> Option<&Revision> {
+        if let Parcel::Incident(revision) = self { Some(revision) } else { None }
+    }
+
     /// A harmless name still leaves at once, since it stands down the alarm before it.
     pub fn is_pressing(&self) -> bool {
         match self {
@@ -58,6 +62,9 @@ pub struct Revision {
     /// The boot and sequence number of that row.
     pub sample: (u32, u32),
     pub onset_row: u64,
+    /// From the onset to when the gateway made this revision, which a backlog can put long after its sample.
+    #[serde(default)]
+    pub age_ms: i64,
     /// The samples around the incident. While a spill is open, the end is `u64::MAX`.
     pub samples: Range<u64>,
 }

@@ -8,6 +8,7 @@ mod disks;
 mod lines;
 mod links;
 mod logs;
+mod lorawan;
 mod nodes;
 
 use std::ops::Range;
@@ -43,6 +44,7 @@ fn settings(names: &[&str]) -> Settings {
         cap_bytes: 1 << 30,
         nodes: names.iter().map(node).collect(),
         uplink: Some(uplink),
+        lora: None,
     }
 }
 

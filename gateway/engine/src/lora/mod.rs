@@ -1,0 +1,281 @@
+//! The LoRaWAN link: what is sent, when, and at which rate. A driver performs one exchange at a time.
+
+mod budget;
+mod ledger;
+mod outcome;
+mod queue;
+mod schedule;
+mod send;
+mod settings;
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use spillwatch_lorawan::Outcome;
+use spillwatch_messages::{Id, LinkHealth};
+
+use crate::node::{Node, Sighting};
+use crate::store::Revision;
+use crate::{Action, Now, Shared};
+use budget::Budget;
+use ledger::{Counters, Ledger};
+use queue::{Queue, Waiting};
+use schedule::Job;
+pub use settings::{Activation, LoraSettings};
+
+/// Where a manhole is likely to be heard, and within every region's dwell time.
+const FIRST_SPREADING_FACTOR: u8 = 10;
+/// After so many unanswered frames in a row, the network is away or has forgotten the session: the first on a link that
+/// usually answers at once, and up to the second on one that often does not.
+const MISSES_OF_A_DEAD_LINK: (f32, f32) = (4.0, 8.0);
+const RETRY_DISK_MS: u64 = 60_000;
+
+pub(crate) struct Link {
+    settings: LoraSettings,
+    ledger: Ledger,
+    memory: Memory,
+    /// The link's clock, less the uptime. The clock stands still while the gateway is off, unless a node can say how
+    /// long that was, so no budget is ever refilled by a wrong wall clock.
+    clock_lead_ms: u64,
+    /// When the last run ended, and what a node's clock read then.
+    last_run: Option<(u64, Sighting)>,
+    flight: Option<Flight>,
+    wake_ms: u64,
+    paused_until_ms: u64,
+    radio_faults: u32,
+    problem: Option<String>,
+    unsaved: bool,
+    /// An answer is dear, so what it settles is committed at once.
+    was_answered: bool,
+    chance: fastrand::Rng,
+}
+
+/// What is committed with the incidents.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Memory {
+    queue: Queue,
+    /// The last message counter that was offered to the queue.
+    offered_to: u64,
+    /// The fastest that the last answer showed to have a margin.
+    spreading_factor: u8,
+    /// Frames in a row that asked for an answer and got none, and the joins among them.
+    misses: u32,
+    joins: u32,
+    /// How many misses come before an answer, on a moving average.
+    usual_misses: f32,
+    join_ms: u64,
+    check_ms: u64,
+    heartbeat_ms: Option<u64>,
+    heartbeat_every_ms: Option<u64>,
+    last_command: Option<u32>,
+    last_answer: Option<Timestamp>,
+    clock_ms: u64,
+    sighting: Option<Sighting>,
+    spare_counters: Option<Counters>,
+}
+
+/// The exchange that is under way.
+struct Flight {
+    job: Job,
+    spreading_factor: u8,
+    /// Each incident, its revision, and whether it was due or only came along.
+    alerts: Vec<(Id, u32, bool)>,
+    wants_answer: bool,
+    /// The budget as it was, in case the radio never sends.
+    before: Budget,
+    by_ms: u64,
+}
+
+impl Link {
+    /// `None`, with a notice, if no frame could be sent safely.
+    pub fn restore(settings: LoraSettings, shared: &mut Shared) -> Option<Self> {
+        let fresh = || Memory { spreading_factor: FIRST_SPREADING_FACTOR, ..Memory::default() };
+        let memory: Memory = shared.store.lora().unwrap_or_else(fresh);
+        let Some(ledger) =
+            Ledger::load(shared.store.files(), &settings.activation, memory.spare_counters)
+        else {
+            let text = "LoRaWAN is off: its frame counter is lost. Give it new keys, and delete samples/lorawan.";
+            shared.notice(None, "lorawan_unsafe", text.into());
+            return None;
+        };
+        let mut link = Self {
+            clock_lead_ms: ledger.clock_ms.max(memory.clock_ms),
+            last_run: memory.sighting.clone().map(|sighting| (memory.clock_ms, sighting)),
+            chance: fastrand::Rng::with_seed(shared.post.epoch().into()),
+            settings,
+            ledger,
+            memory,
+            flight: None,
+            wake_ms: 0,
+            paused_until_ms: 0,
+            radio_faults: 0,
+            problem: None,
+            unsaved: false,
+            was_answered: false,
+        };
+
+        // These outlived the queue, in the journal.
+        for (id, revision) in shared.store.undelivered_incidents() {
+            link.offer(id, &revision, shared);
+        }
+        Some(link)
+    }
+
+    pub fn offer(&mut self, id: Id, revision: &Revision, shared: &mut Shared) {
+        let Some(&code) = self.settings.node_codes.get(&revision.message.node) else { return };
+        if id.counter <= self.memory.offered_to {
+            return;
+        }
+        let now = self.clock_ms(shared.now);
+        self.memory.offered_to = id.counter;
+        if self.memory.queue.offer(revision, code, now) {
+            shared.notice(
+                None,
+                "lorawan_overflow",
+                "Too many incidents wait for LoRaWAN. The oldest give way.".into(),
+            );
+        }
+        if revision.message.revision == 1 {
+            (self.memory.join_ms, self.memory.joins) = (now, self.memory.joins.min(1));
+        }
+        self.changed();
+    }
+
+    /// Another link has delivered this revision.
+    pub fn withdraw(&mut self, incident: Id, revision: u32) {
+        self.memory.queue.delivered(incident, revision);
+        self.changed();
+    }
+
+    /// Zero gives the configured pace again.
+    pub fn set_heartbeat(&mut self, minutes: u16) {
+        self.memory.heartbeat_every_ms = (minutes > 0).then(|| u64::from(minutes) * 60_000);
+        self.changed();
+    }
+
+    /// Sends a heartbeat as soon as the budget allows, since it has something new to say.
+    pub fn report(&mut self) {
+        self.memory.heartbeat_ms = None;
+        self.changed();
+    }
+
+    pub fn node_with_code(&self, code: u8) -> Option<String> {
+        self.settings.node_codes.iter().find(|(_, it)| **it == code).map(|(name, _)| name.clone())
+    }
+
+    pub fn radio_failed(&mut self, reason: String, shared: &mut Shared) {
+        self.fail("radio_failed", format!("The LoRaWAN radio has failed: {reason}."), shared);
+    }
+
+    pub fn deadline(&self) -> Option<Duration> {
+        let at = self.flight.as_ref().map_or(self.wake_ms, |flight| flight.by_ms);
+        (at < u64::MAX).then(|| Duration::from_millis(at.saturating_sub(self.clock_lead_ms)))
+    }
+
+    pub fn tick(&mut self, nodes: &[Node], shared: &mut Shared) {
+        self.credit_time_off(nodes, shared.now);
+        let now = self.clock_ms(shared.now);
+        if self.flight.as_ref().is_some_and(|flight| flight.by_ms <= now) {
+            shared.actions.push_back(Action::ResetRadio);
+            self.exchanged(
+                Outcome::Failed { reason: "it hung, and has been reset".into(), sent: true },
+                shared,
+            );
+        }
+        while self.flight.is_none() && self.wake_ms <= now {
+            match self.next_job(now).map(|job| (job, self.prepare(job, now, nodes, shared))) {
+                Err(later) => self.wake_ms = later,
+                Ok((_, Ok((exchange, flight)))) => {
+                    self.flight = Some(flight);
+                    shared.actions.push_back(Action::Exchange(Box::new(exchange)));
+                }
+                Ok((_, Err(error))) => {
+                    self.wake_ms = now + RETRY_DISK_MS;
+                    self.fail(
+                        "lorawan_unsafe",
+                        format!("LoRaWAN cannot save its counters: {error}."),
+                        shared,
+                    );
+                }
+            }
+        }
+    }
+
+    pub fn needs_commit(&self) -> bool {
+        self.was_answered
+    }
+
+    pub fn has_unsaved(&self) -> bool {
+        self.unsaved
+    }
+
+    pub fn save(&mut self, nodes: &[Node], shared: &mut Shared) {
+        self.memory.clock_ms = self.clock_ms(shared.now);
+        self.memory.spare_counters = Some(self.ledger.counters);
+        if let Some(sighting) = nodes.iter().find_map(|node| node.sighting(shared.now)) {
+            self.memory.sighting = Some(sighting);
+        } else if let Some((ended_ms, sighting)) = &self.last_run {
+            self.memory.sighting = Some(sighting.later_by(self.memory.clock_ms - ended_ms));
+        } else {
+            self.memory.sighting = None;
+        }
+        (self.unsaved, self.was_answered) = (false, false);
+        shared.store.keep_lora(&self.memory);
+    }
+
+    pub fn health(&self, now: Now) -> LinkHealth {
+        let problem = match &self.ledger.session {
+            None => Some("not joined".into()),
+            Some(_) => self.seems_dead().then(|| "the network does not answer".into()),
+        };
+        let (problem, (airtime_us, downlinks)) =
+            (self.problem.clone().or(problem), self.ledger.budget.spent(self.clock_ms(now)));
+        let detail = format!(
+            "SF{}, {} waiting, a heartbeat every {} min; in the last day {:.1} s on air and {downlinks} downlinks",
+            self.spreading_factor(Job::Heartbeat),
+            self.memory.queue.waiting.len(),
+            self.heartbeat_every_ms() / 60_000,
+            f64::from(airtime_us) / 1e6,
+        );
+        let last_delivery = self.memory.last_answer;
+        LinkHealth {
+            name: "lorawan".into(),
+            up: problem.is_none(),
+            problem,
+            last_delivery,
+            detail: Some(detail),
+        }
+    }
+
+    fn clock_ms(&self, now: Now) -> u64 {
+        self.clock_lead_ms + now.uptime_ms().cast_unsigned()
+    }
+
+    /// A twentieth is left out, in case the node's clock runs fast.
+    fn credit_time_off(&mut self, nodes: &[Node], now: Now) {
+        let Some((ended_ms, then)) = &self.last_run else { return };
+        if let Some(elapsed_ms) = nodes.iter().find_map(|node| node.sighting(now)?.since(then)) {
+            self.clock_lead_ms +=
+                (ended_ms + elapsed_ms - elapsed_ms / 20).saturating_sub(self.clock_ms(now));
+            self.last_run = None;
+        }
+    }
+
+    fn seems_dead(&self) -> bool {
+        let (fewest, most) = MISSES_OF_A_DEAD_LINK;
+        self.memory.misses as f32 >= (fewest * (1.0 + self.memory.usual_misses)).min(most).floor()
+    }
+
+    fn changed(&mut self) {
+        (self.wake_ms, self.unsaved) = (0, true);
+    }
+
+    fn fail(&mut self, code: &'static str, text: String, shared: &mut Shared) {
+        if self.problem.as_ref() != Some(&text) {
+            self.problem = Some(text.clone());
+            shared.notice(None, code, text);
+        }
+    }
+}
