@@ -116,8 +116,10 @@ impl Link {
             was_answered: false,
         };
 
-        // These outlived the queue, in the journal.
-        for (id, revision) in shared.store.undelivered_incidents() {
+        // These outlived the queue in the journal, or were raised before there was a radio.
+        for (id, mut revision) in shared.store.undelivered_incidents() {
+            revision.age_ms =
+                revision.age_ms.max(shared.now.wall_ms - revision.message.onset.as_millisecond());
             link.offer(id, &revision, shared);
         }
         Some(link)

@@ -4,11 +4,12 @@ use serde::{Deserialize, Serialize};
 use spillwatch_messages::lorawan::{Alert, State};
 use spillwatch_messages::{Id, Phase};
 
-use super::budget::{HOUR, Purpose};
+use super::budget::{DAY, HOUR, Purpose};
 use crate::store::Revision;
 
 /// The pauses between the quick tries of a first alert. They grow, to outlast a burst of loss within five minutes.
 const ALARM_PAUSES_S: [u64; 5] = [20, 35, 50, 65, 75];
+const QUICK_TRIES: u32 = ALARM_PAUSES_S.len() as u32 + 1;
 /// After those, the pause doubles from the first of these to the second.
 const LATER_PAUSES_MS: (u64, u64) = (HOUR / 6, 3 * HOUR);
 /// An update is never acknowledged, so it is repeated after each of these pauses.
@@ -40,7 +41,7 @@ pub(super) struct Queue {
 impl Waiting {
     /// On a link that seems dead, two quick tries are enough, or the budget would be gone when it returns.
     pub fn purpose(&self, link_seems_dead: bool) -> Purpose {
-        let quick_tries = if link_seems_dead { 2 } else { ALARM_PAUSES_S.len() as u32 + 1 };
+        let quick_tries = if link_seems_dead { 2 } else { QUICK_TRIES };
         if self.is_first && self.tries < quick_tries { Purpose::Alarm } else { Purpose::FollowUp }
     }
 
@@ -68,6 +69,10 @@ impl Queue {
         let (is_first, tries, due_ms) = match earlier {
             Some(earlier) if earlier.is_first => {
                 (true, earlier.tries, earlier.due_ms.min(now + wait_ms))
+            }
+            // Old news gets no quick tries, or a history of it would starve the next alarm.
+            None if message.revision == 1 && revision.age_ms > DAY.cast_signed() => {
+                (true, QUICK_TRIES, now)
             }
             None if message.revision == 1 => (true, 0, now),
             Some(earlier) if earlier.tries == 0 => (false, 0, earlier.due_ms.min(now + wait_ms)),
@@ -109,7 +114,7 @@ impl Queue {
             let quick_pauses = if it.is_first { &ALARM_PAUSES_S[..] } else { &UPDATE_PAUSES_S };
             let quick_pause_ms = quick_pauses.get(it.tries as usize).map(|pause_s| pause_s * 1000);
             it.tries += 1;
-            let doublings = it.tries.saturating_sub(ALARM_PAUSES_S.len() as u32 + 1).min(8);
+            let doublings = it.tries.saturating_sub(QUICK_TRIES).min(8);
             let later_pause_ms = (LATER_PAUSES_MS.0 << doublings).min(LATER_PAUSES_MS.1);
             let is_quick = !it.is_first || it.purpose(link_seems_dead) == Purpose::Alarm;
             it.due_ms = now + quick_pause_ms.filter(|_| is_quick).unwrap_or(later_pause_ms);

@@ -186,3 +186,25 @@ fn a_hung_radio_is_reset_and_the_alert_then_leaves() {
     site.run_for(MINUTE);
     assert_eq!((alerts(&site).len(), site.health().links[0].up), (1, true));
 }
+
+#[test]
+fn incidents_from_before_there_was_a_radio_go_with_their_true_age_and_starve_no_new_alarm() {
+    let history = every(HOUR);
+    let mut site = lora_site(
+        lora(Region::Us915),
+        move |time| (time < 3 * DAY && history(time)) || time > 5 * DAY + 6 * HOUR,
+        1,
+    );
+    let lora = site.settings.lora.take();
+    site.power_on();
+    site.run_for(5 * DAY);
+    site.settings.lora = lora;
+    restart(&mut site);
+    site.run_for(6 * HOUR + 10 * SECOND);
+    let ages = Vec::from_iter(alerts(&site).iter().map(|(_, alert)| alert.age_s));
+    let (new, old) = ages.split_last().unwrap();
+    assert!(
+        *new < 10 && !old.is_empty() && old.iter().all(|&age_s| age_s > 2 * 86_400),
+        "{ages:?}"
+    );
+}
