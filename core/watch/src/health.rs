@@ -23,6 +23,9 @@ const NEAR: f32 = 4.0;
 const FAR: f32 = 10.0;
 /// A reading has collapsed below this share of its level.
 const COLLAPSED: f32 = 0.1;
+/// One channel is dry by itself, as conductivity is in air, if it falls between these shares in one sample.
+const FELL_FROM: f32 = 0.3;
+const VANISHED: f32 = 0.03;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -33,7 +36,7 @@ pub enum Fault {
     Stuck,
     /// Pinned to one value far from the baseline.
     Saturated,
-    /// Every channel has collapsed towards zero, as it does in air.
+    /// Readings have collapsed towards zero, as they do in air.
     Dry,
 }
 
@@ -132,7 +135,8 @@ impl Health {
             self.suspicion = Some(if far { Fault::Saturated } else { Fault::Stuck });
         }
         // The first sample of a jump may as well be a spill.
-        self.suspicion.filter(|&fault| fault == Fault::Dead || self.stay.samples() > 1)
+        self.suspicion
+            .filter(|&fault| matches!(fault, Fault::Dead | Fault::Dry) || self.stay.samples() > 1)
     }
 
     fn end_stay(&mut self) {
@@ -153,6 +157,11 @@ impl Health {
         let leapt = |spreads: f32| (reading - last).abs() > spreads * normal.scale;
         if reading == 0.0 && normal.is_beyond(NEAR, reading) {
             return Some(if leapt(NEAR) { Fault::Dead } else { Fault::Saturated });
+        }
+        let share = |reading: f32| (reading / normal.level).abs();
+        let fell = self.suspicion == Some(Fault::Dry) || share(last) > FELL_FROM;
+        if fell && share(reading) < VANISHED && normal.is_beyond(FAR, 0.0) {
+            return Some(Fault::Dry);
         }
         let lively = self.stays >= KNOWN_STAYS && self.mean_stay < LIVELY_STAY;
         (lively && leapt(FAR) && normal.is_beyond(FAR, reading)).then_some(Fault::Saturated)

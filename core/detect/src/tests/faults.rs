@@ -7,7 +7,8 @@ use crate::Fault;
 type Failure = fn(&mut Readings);
 
 /// Ways in which the second channel fails.
-const FAILURES: [(Fault, Failure); 4] = [
+const FAILURES: [(Fault, Failure); 5] = [
+    (Fault::Dry, |readings| readings[1] *= 0.01),
     (Fault::Dead, |readings| readings[1] = f32::NAN),
     (Fault::Dead, |readings| readings[1] = 0.0),
     (Fault::Stuck, |readings| readings[1] = 12_001.0),
