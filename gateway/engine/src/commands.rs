@@ -25,7 +25,7 @@ pub(crate) fn obey(
     let name = match code.map(|code| link.node_with_code(code).ok_or(code)).transpose() {
         Ok(name) => name,
         Err(code) => {
-            return shared.notice(
+            return shared.announce(
                 None,
                 "command_refused",
                 format!("A LoRaWAN command names no node: {code}."),
@@ -54,6 +54,7 @@ pub(crate) fn obey(
             chosen.for_each(|node| node.forget_probe(shared));
             "the baseline is learned again"
         }
+        Command::Connect if mqtt.is_none() => "nothing is done: there is no MQTT link",
         Command::Connect => {
             mqtt.into_iter().for_each(Delivery::hurry);
             "the MQTT link connects now"

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use spillwatch_messages::{Body, FORMAT, Health, Id, Message, timestamp};
+use spillwatch_messages::{Body, FORMAT, Health, Id, LinkHealth, Message, timestamp};
 
 use crate::delivery::Delivery;
 use crate::node::{LogPosition, Node};
@@ -20,6 +20,8 @@ pub struct Engine {
     ports: Vec<Port>,
     delivery: Option<Delivery>,
     lora: Option<lora::Link>,
+    /// Why there is no such link, although one is configured.
+    lora_off: Option<LinkHealth>,
     shared: Shared,
 }
 
@@ -34,18 +36,18 @@ impl Engine {
             .iter()
             .enumerate()
             .filter_map(|(index, node)| Port::new(index, &node.kind, epoch));
+        let nodes =
+            settings.nodes.iter().map(|node| Node::restore(node.clone(), &mut shared)).collect();
+        let lora = settings.lora.map(|lora| lora::Link::restore(lora, &mut shared));
         let mut engine = Self {
             site: settings.site,
             commit_every: settings.commit_every,
             commit_at: Some(now.uptime),
             ports: ports.collect(),
-            nodes: settings
-                .nodes
-                .into_iter()
-                .map(|node| Node::restore(node, &mut shared))
-                .collect(),
+            nodes,
             delivery: settings.uplink.map(Delivery::new),
-            lora: settings.lora.and_then(|lora| lora::Link::restore(lora, &mut shared)),
+            lora_off: lora.as_ref().and_then(|lora| lora.as_ref().err().cloned()),
+            lora: lora.and_then(Result::ok),
             shared,
         };
         engine.handle(now, Event::Timer);
@@ -140,6 +142,7 @@ impl Engine {
                 .iter()
                 .map(Delivery::health)
                 .chain(self.lora.iter().map(|link| link.health(now)))
+                .chain(self.lora_off.clone())
                 .collect(),
         }
     }
@@ -160,7 +163,7 @@ impl Engine {
         let chosen =
             self.nodes.iter_mut().filter(|node| name.is_none_or(|name| name == node.name()));
         chosen.for_each(|node| node.set_maintenance(length, &mut self.shared));
-        self.lora.iter_mut().for_each(lora::Link::report);
+
         self.commit_at = Some(now.uptime);
         self.handle(now, Event::Timer);
     }

@@ -16,7 +16,7 @@ use crate::control::{Request, call, call_running};
 
 const LOOK_EVERY: Duration = Duration::from_millis(200);
 
-/// A backlog comes with no pause this long, even when frames must be sent again.
+/// A board's backlog comes with no pause this long, even when frames must be sent again.
 const END_OF_BACKLOG: Duration = Duration::from_millis(1400);
 
 #[derive(clap::Args)]
@@ -123,7 +123,7 @@ impl Watch<'_> {
                 Duration::ZERO
             };
             if fresh == 1
-                || pause >= END_OF_BACKLOG
+                || pause >= if node.kind == "serial" { END_OF_BACKLOG } else { LOOK_EVERY }
                 || (fresh > 1 && node.last_sample >= Some(began))
             {
                 return Ok(node.samples);

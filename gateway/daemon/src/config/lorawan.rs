@@ -72,6 +72,15 @@ impl Lorawan {
         );
         within("lorawan.heartbeat_every", self.heartbeat_every, 300 * second..=86_400 * second)?;
         within("lorawan.rx_delay", self.rx_delay, second..=15 * second)?;
+        ensure!(
+            self.rx_delay.is_none_or(|span| span.0.subsec_nanos() == 0),
+            "lorawan.rx_delay: expected whole seconds"
+        );
+        let may_dwell = matches!(self.region, Region::Au915 | Region::As923);
+        ensure!(
+            self.dwell_limit.is_none() || may_dwell,
+            "lorawan.dwell_limit: only AU915 and AS923-1 have the choice"
+        );
         let has_rate = self.rx2_data_rate.is_none_or(|rate| rates.contains(&rate));
         ensure!(
             has_rate,

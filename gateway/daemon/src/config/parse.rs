@@ -49,21 +49,32 @@ fn check(text: &str) -> Result<(), (usize, String)> {
     let document = toml::Deserializer::parse(text)
         .map_err(|error| (line(&error), error.message().to_owned()))?;
     let Err(error) = serde_path_to_error::deserialize::<_, Config>(document) else { return Ok(()) };
-    let (key, problem) = (error.path().to_string(), explain(error.inner().message()));
+    let key = error.path().to_string();
+    let problem = explain(&key, error.inner().message());
     Err((line(error.inner()), if key == "." { problem } else { format!("{key}: {problem}") }))
 }
 
 /// Puts serde's words into a user's.
-fn explain(message: &str) -> String {
+fn explain(key: &str, message: &str) -> String {
     let quoted: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
     match quoted.split_first() {
         Some((found, known)) if message.starts_with("unknown field") => {
             format!("there is no such key. {}", suggestion(found, known))
         }
+        // A region with a like name is another band.
+        Some((found, known))
+            if key == "lorawan.region" && message.starts_with("unknown variant") =>
+        {
+            format!("`{found}` is not supported. Choose from `{}`", known.join("`, `"))
+        }
         Some((found, known)) if message.starts_with("unknown variant") => {
             format!("`{found}` is not known. {}", suggestion(found, known))
         }
         Some((key, _)) if message.starts_with("missing field") => format!("add the key `{key}`"),
+        // serde would quote a secret that is written as a number.
+        _ if key.split('.').any(|part| part == "password" || part.ends_with("key")) => {
+            "expected text in quotes, { file = \"PATH\" } or { credential = \"NAME\" }".into()
+        }
         _ => [
             ("a sequence", "a list in [brackets]"),
             ("a map", "tables with names, such as [nodes.inlet]"),

@@ -100,6 +100,8 @@ fn no_error_repeats_a_secret() {
     for line in [
         "password = 424242",
         "password = x424242",
+        "password = 424242424242424242424242424242",
+        "key.file = 424242424242424242424242424242",
         "pasword = '424242'",
         "password = '424242",
         "password = ['424242']",
@@ -156,11 +158,11 @@ fn a_mistake_about_lorawan_is_named_and_no_key_is_repeated() {
     for (table, expected) in [
         (
             "region = 'AS923-2'\nradio = 'dragino'",
-            "lorawan.region: `AS923-2` is not known. Did you mean `AS923-1`?",
+            "lorawan.region: `AS923-2` is not supported. Choose from",
         ),
         (
             "region = 'CN470'\nradio = 'dragino'",
-            "`CN470` is not known. Choose from `EU868`, `US915`",
+            "`CN470` is not supported. Choose from `EU868`, `US915`",
         ),
         (
             "region = 'EU868'\nradio = 'dragin'",

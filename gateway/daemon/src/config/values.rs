@@ -142,8 +142,8 @@ impl Secret {
                 .with_context(|| format!("{key}: systemd gave no credentials. Add LoadCredential={credential}:PATH to the unit"))?
                 .join(credential),
         };
-        let text =
-            std::fs::read_to_string(&path).with_context(|| format!("{key}: {}", path.display()))?;
+        let text = std::fs::read_to_string(&path)
+            .with_context(|| format!("{key}: its file cannot be read"))?;
         Ok(text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).into())
     }
 }

@@ -56,14 +56,20 @@ impl Budget {
         entry.3 += downlinks;
     }
 
-    /// When a frame may leave. `u64::MAX` if it never could.
-    pub fn airtime_at(&self, purpose: Purpose, airtime_us: u32, fair_use: bool) -> u64 {
+    /// When a frame may leave and still leave `held_back_us`. `u64::MAX` if it never could.
+    pub fn airtime_at(
+        &self,
+        purpose: Purpose,
+        airtime_us: u32,
+        held_back_us: u32,
+        fair_use: bool,
+    ) -> u64 {
         let all = |entry: &Entry| entry.2.iter().sum();
         let spent_on = |purposes: &'static [Purpose]| {
             move |entry: &Entry| purposes.iter().map(|&it| entry.2[it as usize]).sum()
         };
         let hourly_us = if purpose == Purpose::Alarm { DUTY_CYCLE_US } else { DUTY_CYCLE_US / 2 };
-        let mut at = self.room_at(HOUR, hourly_us, airtime_us, all);
+        let mut at = self.room_at(HOUR, hourly_us - held_back_us, airtime_us, all);
         if purpose == Purpose::Join {
             at = at.max(self.room_at(DAY, JOINING_US, airtime_us, spent_on(&[Purpose::Join])));
         }
@@ -73,7 +79,7 @@ impl Budget {
                 Purpose::FollowUp => &[Purpose::Join, Purpose::FollowUp],
                 Purpose::Routine => &[Purpose::Routine],
             });
-            at = at.max(self.room_at(DAY, FAIR_USE_US, airtime_us, all));
+            at = at.max(self.room_at(DAY, FAIR_USE_US - held_back_us, airtime_us, all));
             at = at.max(self.room_at(DAY, purpose.share_us(), airtime_us, sharing));
         }
         at

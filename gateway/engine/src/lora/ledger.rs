@@ -8,8 +8,9 @@ use std::io;
 use serde::{Deserialize, Serialize};
 use spillwatch_lorawan::Session;
 
-use super::Activation;
-use super::budget::Budget;
+use super::budget::{Budget, DAY};
+use super::{Activation, LoraSettings};
+use crate::Shared;
 use crate::store::{Files, record};
 
 const FILE: &str = "lorawan";
@@ -18,7 +19,8 @@ const LEDGER: u8 = b'W';
 /// So many frames can leave after the disk has stopped taking writes. A restart skips what is left of them.
 const RESERVED: u32 = 64;
 /// How far the table's spare counters can be behind.
-const SPARE_MARGIN: Counters = Counters { activation: 0, uplink: 1024, nonce: 16 };
+const SPARE_UPLINKS: u32 = 1024;
+const SPARE_NONCES: u32 = 16;
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(super) struct Counters {
@@ -27,6 +29,8 @@ pub(super) struct Counters {
     /// Neither this nor any higher one has been used.
     pub uplink: u32,
     pub nonce: u32,
+    /// The serial number of the last command that was obeyed.
+    pub command: Option<u32>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -40,6 +44,9 @@ pub(super) struct Ledger {
     configured: Option<Session>,
     pub budget: Budget,
     pub clock_ms: u64,
+    /// Joins in a row with no answer, and when the next may be.
+    pub joins: u32,
+    pub join_ms: u64,
     #[serde(skip)]
     next_uplink: u32,
     /// Uplink counters below this are safe to use without another write.
@@ -50,38 +57,29 @@ pub(super) struct Ledger {
 impl Ledger {
     /// `None` if the counters of a fixed session are lost, so that no frame could be sent safely.
     pub fn load(
-        files: &dyn Files,
-        activation: &Activation,
+        settings: &LoraSettings,
         spare: Option<Counters>,
+        shared: &mut Shared,
     ) -> Option<Self> {
-        let bytes = files.read(FILE);
+        let (activation, bytes) = (&settings.activation, shared.store.files().read(FILE));
         let copies = record::parse(bytes.as_deref().unwrap_or_default())
             .filter_map(|(_, it)| record::decode::<Self>(&it));
-        let mut ledger = match (copies.max_by_key(|copy| copy.writes), spare) {
-            (Some(ledger), _) => ledger,
-            (None, Some(Counters { activation, uplink, nonce })) => {
-                let counters = Counters {
-                    activation,
-                    uplink: uplink + SPARE_MARGIN.uplink,
-                    nonce: nonce + SPARE_MARGIN.nonce,
-                };
-                Self { counters, ..Self::default() }
-            }
-            (None, None)
-                if bytes.is_ok_and(|it| it.len() < 2 * COPY_BYTES)
-                    || activation.credentials().is_some() =>
-            {
-                Self::default()
-            }
-            (None, None) => return None,
+        let copy = copies.max_by_key(|copy| copy.writes);
+        let is_new = spare.is_none()
+            && !shared.store.was_damaged
+            && bytes.is_ok_and(|it| it.len() < 2 * COPY_BYTES);
+        let mut ledger = match copy {
+            Some(ledger) => ledger,
+            None if is_new => Self::default(),
+            None => Self { counters: Self::salvage(activation, spare, shared)?, ..Self::default() },
         };
-        let fingerprint = activation.fingerprint();
+        let fingerprint = settings.fingerprint();
         if ledger.counters.activation != fingerprint {
             let earlier = ledger.retired.extract_if(.., |it| it.activation == fingerprint).last();
             ledger.retired.push(ledger.counters);
             let uplink = earlier.map_or(0, |earlier| earlier.uplink);
-            (ledger.counters, ledger.session) =
-                (Counters { activation: fingerprint, uplink, ..ledger.counters }, None);
+            ledger.counters = Counters { activation: fingerprint, uplink, ..ledger.counters };
+            (ledger.session, ledger.joins, ledger.join_ms) = (None, 0, 0);
         }
         if let Activation::Abp(configured) = activation
             && (ledger.configured.replace(configured.clone()).as_ref() != Some(configured)
@@ -96,6 +94,37 @@ impl Ledger {
         }
         ledger.next_uplink = ledger.counters.uplink;
         Some(ledger)
+    }
+
+    fn salvage(
+        activation: &Activation,
+        spare: Option<Counters>,
+        shared: &mut Shared,
+    ) -> Option<Counters> {
+        let counters = match (spare, activation) {
+            (Some(it), _) => {
+                Counters { uplink: it.uplink + SPARE_UPLINKS, nonce: it.nonce + SPARE_NONCES, ..it }
+            }
+            // Eight for each day since late 2024: more than the back-off lets a gateway use.
+            (None, Activation::Otaa(_)) => {
+                let days = (shared.now.wall_ms / DAY.cast_signed() - 20_000).clamp(100, 8000);
+                Counters { nonce: 8 * days as u32, ..Counters::default() }
+            }
+            (None, Activation::Abp(_)) => {
+                // So that the next start does not take it for a new one.
+                let _ = shared.store.files().overwrite(FILE, 2 * COPY_BYTES as u64, &[0]);
+                return None;
+            }
+        };
+        let text =
+            "The LoRaWAN state is lost, so it goes on from later counters, with an empty budget.";
+        shared.notice(None, "lorawan_state_lost", text.into());
+        Some(counters)
+    }
+
+    /// None until the file has been written, so that a first start is not taken for its loss.
+    pub fn spare_counters(&self) -> Option<Counters> {
+        (self.writes > 0 || self.counters.nonce > 0).then_some(self.counters)
     }
 
     pub fn begin_session(&mut self, session: Session) {

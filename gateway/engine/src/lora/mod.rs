@@ -1,6 +1,8 @@
 //! The LoRaWAN link: what is sent, when, and at which rate. A driver performs one exchange at a time.
 
 mod budget;
+mod clock;
+mod health;
 mod ledger;
 mod outcome;
 mod queue;
@@ -17,7 +19,7 @@ use spillwatch_messages::{Id, LinkHealth};
 
 use crate::node::{Node, Sighting};
 use crate::store::Revision;
-use crate::{Action, Now, Shared};
+use crate::{Action, Shared};
 use budget::Budget;
 use ledger::{Counters, Ledger};
 use queue::{Queue, Waiting};
@@ -29,20 +31,30 @@ const FIRST_SPREADING_FACTOR: u8 = 10;
 /// After so many unanswered frames in a row, the network is away or has forgotten the session: the first on a link that
 /// usually answers at once, and up to the second on one that often does not.
 const MISSES_OF_A_DEAD_LINK: (f32, f32) = (4.0, 8.0);
+const NAME: &str = "lorawan";
+const PAUSE_AFTER_CRASH_MS: u64 = 10_000;
+/// At the start, a node gets this long to say how long the gateway was off.
+const WAIT_FOR_NODES_MS: u64 = 2_000;
 const RETRY_DISK_MS: u64 = 60_000;
 
 pub(crate) struct Link {
     settings: LoraSettings,
     ledger: Ledger,
     memory: Memory,
-    /// The link's clock, less the uptime. The clock stands still while the gateway is off, unless a node can say how
-    /// long that was, so no budget is ever refilled by a wrong wall clock.
+    /// The link's clock, less the uptime.
     clock_lead_ms: u64,
     /// When the last run ended, and what a node's clock read then.
     last_run: Option<(u64, Sighting)>,
     flight: Option<Flight>,
     wake_ms: u64,
     paused_until_ms: u64,
+    /// Until then, only alerts try to write the ledger.
+    unwritable_until_ms: u64,
+    /// When the last heartbeat or empty frame left.
+    routine_ms: u64,
+    owes_report: bool,
+    /// An empty frame has left since the last downlink.
+    has_replied: bool,
     radio_faults: u32,
     problem: Option<String>,
     unsaved: bool,
@@ -60,16 +72,16 @@ struct Memory {
     offered_to: u64,
     /// The fastest that the last answer showed to have a margin.
     spreading_factor: u8,
-    /// Frames in a row that asked for an answer and got none, and the joins among them.
+    /// Frames in a row that asked for an answer and got none.
     misses: u32,
-    joins: u32,
     /// How many misses come before an answer, on a moving average.
     usual_misses: f32,
-    join_ms: u64,
+
     check_ms: u64,
     heartbeat_ms: Option<u64>,
     heartbeat_every_ms: Option<u64>,
-    last_command: Option<u32>,
+    /// Any node is. A change of it is reported.
+    in_maintenance: bool,
     last_answer: Option<Timestamp>,
     clock_ms: u64,
     sighting: Option<Sighting>,
@@ -89,19 +101,29 @@ struct Flight {
 }
 
 impl Link {
-    /// `None`, with a notice, if no frame could be sent safely.
-    pub fn restore(settings: LoraSettings, shared: &mut Shared) -> Option<Self> {
+    /// The error, which is also a notice, says why no frame could be sent safely.
+    pub fn restore(settings: LoraSettings, shared: &mut Shared) -> Result<Self, LinkHealth> {
         let fresh = || Memory { spreading_factor: FIRST_SPREADING_FACTOR, ..Memory::default() };
         let memory: Memory = shared.store.lora().unwrap_or_else(fresh);
-        let Some(ledger) =
-            Ledger::load(shared.store.files(), &settings.activation, memory.spare_counters)
-        else {
+        let Some(ledger) = Ledger::load(&settings, memory.spare_counters, shared) else {
             let text = "LoRaWAN is off: its frame counter is lost. Give it new keys, and delete samples/lorawan.";
             shared.notice(None, "lorawan_unsafe", text.into());
-            return None;
+            return Err(LinkHealth {
+                name: NAME.into(),
+                up: false,
+                problem: Some(text.into()),
+                last_delivery: None,
+                detail: None,
+            });
         };
         let mut link = Self {
             clock_lead_ms: ledger.clock_ms.max(memory.clock_ms),
+            // A gateway that keeps crashing must not send at every start.
+            paused_until_ms: if ledger.clock_ms > memory.clock_ms {
+                ledger.clock_ms + PAUSE_AFTER_CRASH_MS
+            } else {
+                0
+            },
             last_run: memory.sighting.clone().map(|sighting| (memory.clock_ms, sighting)),
             chance: fastrand::Rng::with_seed(shared.post.epoch().into()),
             settings,
@@ -109,20 +131,26 @@ impl Link {
             memory,
             flight: None,
             wake_ms: 0,
-            paused_until_ms: 0,
+            unwritable_until_ms: 0,
+            routine_ms: 0,
+            owes_report: false,
+            has_replied: false,
             radio_faults: 0,
             problem: None,
             unsaved: false,
             was_answered: false,
         };
 
+        if link.last_run.is_some() {
+            link.paused_until_ms = link.paused_until_ms.max(link.clock_lead_ms + WAIT_FOR_NODES_MS);
+        }
         // These outlived the queue in the journal, or were raised before there was a radio.
         for (id, mut revision) in shared.store.undelivered_incidents() {
             revision.age_ms =
                 revision.age_ms.max(shared.now.wall_ms - revision.message.onset.as_millisecond());
             link.offer(id, &revision, shared);
         }
-        Some(link)
+        Ok(link)
     }
 
     pub fn offer(&mut self, id: Id, revision: &Revision, shared: &mut Shared) {
@@ -140,7 +168,7 @@ impl Link {
             );
         }
         if revision.message.revision == 1 {
-            (self.memory.join_ms, self.memory.joins) = (now, self.memory.joins.min(1));
+            (self.ledger.join_ms, self.ledger.joins) = (now, self.ledger.joins.min(1));
         }
         self.changed();
     }
@@ -159,7 +187,7 @@ impl Link {
 
     /// Sends a heartbeat as soon as the budget allows, since it has something new to say.
     pub fn report(&mut self) {
-        self.memory.heartbeat_ms = None;
+        self.owes_report = true;
         self.changed();
     }
 
@@ -178,6 +206,10 @@ impl Link {
 
     pub fn tick(&mut self, nodes: &[Node], shared: &mut Shared) {
         self.credit_time_off(nodes, shared.now);
+        let in_maintenance = nodes.iter().any(|node| node.is_in_maintenance(shared.now));
+        if std::mem::replace(&mut self.memory.in_maintenance, in_maintenance) != in_maintenance {
+            self.report();
+        }
         let now = self.clock_ms(shared.now);
         if self.flight.as_ref().is_some_and(|flight| flight.by_ms <= now) {
             shared.actions.push_back(Action::ResetRadio);
@@ -190,11 +222,15 @@ impl Link {
             match self.next_job(now).map(|job| (job, self.prepare(job, now, nodes, shared))) {
                 Err(later) => self.wake_ms = later,
                 Ok((_, Ok((exchange, flight)))) => {
-                    self.flight = Some(flight);
+                    // A credit from now on would make this frame seem older than it is.
+                    (self.flight, self.last_run) = (Some(flight), None);
                     shared.actions.push_back(Action::Exchange(Box::new(exchange)));
                 }
-                Ok((_, Err(error))) => {
-                    self.wake_ms = now + RETRY_DISK_MS;
+                Ok((job, Err(error))) => {
+                    self.unwritable_until_ms = now + RETRY_DISK_MS;
+                    if matches!(job, Job::Alerts(_)) {
+                        self.wake_ms = self.unwritable_until_ms;
+                    }
                     self.fail(
                         "lorawan_unsafe",
                         format!("LoRaWAN cannot save its counters: {error}."),
@@ -215,54 +251,10 @@ impl Link {
 
     pub fn save(&mut self, nodes: &[Node], shared: &mut Shared) {
         self.memory.clock_ms = self.clock_ms(shared.now);
-        self.memory.spare_counters = Some(self.ledger.counters);
-        if let Some(sighting) = nodes.iter().find_map(|node| node.sighting(shared.now)) {
-            self.memory.sighting = Some(sighting);
-        } else if let Some((ended_ms, sighting)) = &self.last_run {
-            self.memory.sighting = Some(sighting.later_by(self.memory.clock_ms - ended_ms));
-        } else {
-            self.memory.sighting = None;
-        }
+        self.memory.spare_counters = self.ledger.spare_counters();
+        self.memory.sighting = self.sighting(nodes, shared.now);
         (self.unsaved, self.was_answered) = (false, false);
         shared.store.keep_lora(&self.memory);
-    }
-
-    pub fn health(&self, now: Now) -> LinkHealth {
-        let problem = match &self.ledger.session {
-            None => Some("not joined".into()),
-            Some(_) => self.seems_dead().then(|| "the network does not answer".into()),
-        };
-        let (problem, (airtime_us, downlinks)) =
-            (self.problem.clone().or(problem), self.ledger.budget.spent(self.clock_ms(now)));
-        let detail = format!(
-            "SF{}, {} waiting, a heartbeat every {} min; in the last day {:.1} s on air and {downlinks} downlinks",
-            self.spreading_factor(Job::Heartbeat),
-            self.memory.queue.waiting.len(),
-            self.heartbeat_every_ms() / 60_000,
-            f64::from(airtime_us) / 1e6,
-        );
-        let last_delivery = self.memory.last_answer;
-        LinkHealth {
-            name: "lorawan".into(),
-            up: problem.is_none(),
-            problem,
-            last_delivery,
-            detail: Some(detail),
-        }
-    }
-
-    fn clock_ms(&self, now: Now) -> u64 {
-        self.clock_lead_ms + now.uptime_ms().cast_unsigned()
-    }
-
-    /// A twentieth is left out, in case the node's clock runs fast.
-    fn credit_time_off(&mut self, nodes: &[Node], now: Now) {
-        let Some((ended_ms, then)) = &self.last_run else { return };
-        if let Some(elapsed_ms) = nodes.iter().find_map(|node| node.sighting(now)?.since(then)) {
-            self.clock_lead_ms +=
-                (ended_ms + elapsed_ms - elapsed_ms / 20).saturating_sub(self.clock_ms(now));
-            self.last_run = None;
-        }
     }
 
     fn seems_dead(&self) -> bool {

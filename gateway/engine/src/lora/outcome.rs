@@ -10,8 +10,7 @@ use crate::Shared;
 
 /// The rate goes faster by as many steps as leave this margin. Each step costs 2.5 dB.
 const WANTED_MARGIN_DB: f32 = 10.0;
-/// The waits between joins, between link checks, and after a radio fault double from the first to the second.
-const JOIN_WAITS_MS: (u64, u64) = (40_000, 4 * HOUR);
+/// The waits between link checks, and after a radio fault double from the first to the second.
 const CHECK_WAITS_MS: (u64, u64) = (HOUR / 12, 8 * HOUR);
 const FAULT_WAITS_MS: (u64, u64) = (5_000, HOUR / 12);
 
@@ -26,7 +25,9 @@ impl Link {
                 self.radio_faults += 1;
                 self.radio_failed(reason, shared);
                 if !sent {
-                    self.ledger.budget = flight.before;
+                    (self.ledger.budget, self.ledger.join_ms) = (flight.before, 0);
+                    self.ledger.joins =
+                        self.ledger.joins.saturating_sub((flight.job == Job::Join).into());
                 }
                 return None;
             }
@@ -45,7 +46,7 @@ impl Link {
         }
         match answer {
             Some(answer) => return self.heard(&flight, answer, now, shared),
-            None if flight.wants_answer => self.missed(flight.job, now),
+            None if flight.wants_answer => self.missed(now),
             None => {}
         }
         None
@@ -73,13 +74,9 @@ impl Link {
         }
     }
 
-    fn missed(&mut self, job: Job, now: u64) {
+    fn missed(&mut self, now: u64) {
         self.memory.misses += 1;
         self.memory.check_ms = now + self.backed_off(CHECK_WAITS_MS, self.memory.misses - 1);
-        if job == Job::Join {
-            self.memory.join_ms = now + self.backed_off(JOIN_WAITS_MS, self.memory.joins);
-            self.memory.joins += 1;
-        }
     }
 
     fn heard(
@@ -92,10 +89,10 @@ impl Link {
         if self.seems_dead() {
             self.memory.queue.hurry(now);
         }
-        self.was_answered = true;
+        (self.was_answered, self.has_replied) = (true, false);
         self.memory.usual_misses +=
             (self.memory.misses.min(4) as f32 - self.memory.usual_misses) / 4.0;
-        (self.memory.misses, self.memory.joins, self.memory.check_ms) =
+        (self.memory.misses, self.ledger.joins, self.memory.check_ms) =
             (0, 0, now + CHECK_AFTER_MS);
         self.memory.last_answer = Some(spillwatch_messages::timestamp(shared.now.wall_ms));
         let steps = ((answer.margin_db - WANTED_MARGIN_DB) / 2.5) as u8;
@@ -109,13 +106,21 @@ impl Link {
         }
         self.ledger.budget.spend(now, flight.job.purpose(), 0, (!flight.wants_answer).into());
         self.ledger.clock_ms = now;
-        // If this fails, the next frame finds out.
-        let _ = self.ledger.save(shared.store.files());
-        let (_, payload) = answer.data.filter(|(port, _)| *port == COMMAND_PORT)?;
+        let payload = answer.data.filter(|(port, _)| *port == COMMAND_PORT);
+        let command = payload.map(|(_, payload)| self.admit(&payload));
+        // With no command, the next frame finds out if this fails.
+        let saved = self
+            .ledger
+            .save(shared.store.files())
+            .map_err(|error| format!("it cannot be recorded ({error})"));
         let refuse = |why| {
-            shared.notice(None, "command_refused", format!("A LoRaWAN command was refused: {why}."))
+            shared.announce(
+                None,
+                "command_refused",
+                format!("A LoRaWAN command was refused: {why}."),
+            )
         };
-        self.admit(&payload).map_err(refuse).ok()
+        command?.and_then(|command| saved.map(|()| command)).map_err(refuse).ok()
     }
 
     /// The serial number stops a replay even where the frame counter has started again.
@@ -125,15 +130,15 @@ impl Link {
         }
         let Downlink { serial, command } =
             Downlink::decode(payload).map_err(|error| error.to_string())?;
-        if let Some(last) = self.memory.last_command.filter(|&last| serial <= last) {
+        if let Some(last) = self.ledger.counters.command.filter(|&last| serial <= last) {
             return Err(format!("its serial number, {serial}, is not above {last}"));
         }
-        self.memory.last_command = Some(serial);
+        self.ledger.counters.command = Some(serial);
         Ok(command)
     }
 
     /// With a random part, so that gateways which lost the network together do not return together.
-    fn backed_off(&mut self, (first, longest): (u64, u64), failures: u32) -> u64 {
+    pub(super) fn backed_off(&mut self, (first, longest): (u64, u64), failures: u32) -> u64 {
         let wait = (first << failures.min(20)).min(longest);
         wait + self.chance.u64(..=wait / 4)
     }

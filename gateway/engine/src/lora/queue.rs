@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use spillwatch_messages::lorawan::{Alert, State};
 use spillwatch_messages::{Id, Phase};
 
-use super::budget::{DAY, HOUR, Purpose};
+use super::budget::{HOUR, Purpose};
 use crate::store::Revision;
 
 /// The pauses between the quick tries of a first alert. They grow, to outlast a burst of loss within five minutes.
@@ -17,6 +17,8 @@ const UPDATE_PAUSES_S: [u64; 2] = [100, 900];
 /// How long a name, and a closing, wait for something newer or for company.
 const NAME_WAIT_MS: u64 = 20_000;
 const CLOSING_WAIT_MS: u64 = 300_000;
+/// Longer than a node's backlog can have held a spill back.
+const OLD_NEWS_MS: i64 = 3 * HOUR as i64;
 const MOST_WAITING: usize = 200;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -25,6 +27,9 @@ pub(super) struct Waiting {
     pub revision: u32,
     alert: Alert,
     onset_ms: i64,
+    /// Its age was reckoned since the gateway started, and so already takes in the time that it was off.
+    #[serde(skip)]
+    is_of_this_run: bool,
     /// Nobody is known to have heard of this incident.
     pub is_first: bool,
     pub tries: u32,
@@ -71,7 +76,7 @@ impl Queue {
                 (true, earlier.tries, earlier.due_ms.min(now + wait_ms))
             }
             // Old news gets no quick tries, or a history of it would starve the next alarm.
-            None if message.revision == 1 && revision.age_ms > DAY.cast_signed() => {
+            None if message.revision == 1 && revision.age_ms > OLD_NEWS_MS => {
                 (true, QUICK_TRIES, now)
             }
             None if message.revision == 1 => (true, 0, now),
@@ -86,6 +91,7 @@ impl Queue {
             revision: message.revision,
             alert,
             onset_ms,
+            is_of_this_run: true,
             is_first,
             tries,
             due_ms,
@@ -120,6 +126,14 @@ impl Queue {
             it.due_ms = now + quick_pause_ms.filter(|_| is_quick).unwrap_or(later_pause_ms);
             it.is_first || quick_pause_ms.is_some()
         });
+    }
+
+    /// The link's clock has been moved on, for time that the gateway was off.
+    pub fn credit(&mut self, ms: u64) {
+        self.waiting
+            .iter_mut()
+            .filter(|it| it.is_of_this_run)
+            .for_each(|it| it.onset_ms += ms.cast_signed());
     }
 
     /// The link is back, so first alerts need not sit out their long pauses.

@@ -9,6 +9,10 @@ use super::{FIRST_SPREADING_FACTOR, Link, Waiting};
 /// With no alerts, nothing else would show that the network has forgotten the session.
 pub(super) const CHECK_AFTER_MS: u64 = DAY;
 
+/// No repeat may take this airtime from the very first frame of an incident.
+const HELD_FOR_NEWS_US: u32 = 3_000_000;
+/// A frame that answers a downlink invites another, so such frames are kept this far apart.
+const REPLY_AFTER_MS: u64 = 15_000;
 const SPARE_FOR_JOINS: u32 = 3;
 const MISSES_IN_A_BURST: u32 = 3;
 
@@ -44,11 +48,15 @@ impl Link {
             (Job::Alerts(purpose), waiting.map(|it| it.due_ms).min(), OVERHEAD + Alert::BYTES)
         };
         let should_join = self.should_join();
-        let owes_answers = session.is_some_and(|session| session.owed.mask_answers > 0)
+        let owed = session.map(|session| session.owed).unwrap_or_default();
+        let owes_answers = (owed.mask_answers > 0 || (owed.timing_answer && !self.has_replied))
             && self.room(Job::Heartbeat) == Alert::BYTES;
+        let reply_ms = (self.routine_ms + REPLY_AFTER_MS)
+            .max(self.ledger.budget.downlink_at(0, self.settings.fair_use));
+        let heartbeat_ms = memory.heartbeat_ms.map_or(0, |last| last + self.heartbeat_every_ms());
         let jobs = [
             alerts(Purpose::Alarm),
-            (Job::Join, should_join.then_some(memory.join_ms), JOIN_REQUEST_BYTES),
+            (Job::Join, should_join.then_some(self.ledger.join_ms), JOIN_REQUEST_BYTES),
             alerts(Purpose::FollowUp),
             (
                 Job::Service { link_check: true },
@@ -57,12 +65,12 @@ impl Link {
             ),
             (
                 Job::Service { link_check: false },
-                owes_answers.then_some(0),
+                owes_answers.then_some(reply_ms),
                 OVERHEAD + Alert::BYTES,
             ),
             (
                 Job::Heartbeat,
-                Some(memory.heartbeat_ms.map_or(0, |last| last + self.heartbeat_every_ms())),
+                Some(if self.owes_report { heartbeat_ms.min(reply_ms) } else { heartbeat_ms }),
                 OVERHEAD + Alert::BYTES,
             ),
         ];
@@ -73,8 +81,10 @@ impl Link {
             let Some(due) = due else { continue };
             let needs_answer = matches!(job, Job::Join | Job::Service { link_check: true });
             let answer_at = if needs_answer { self.downlink_at(job.purpose()) } else { 0 };
+            let disk_at = if matches!(job, Job::Alerts(_)) { 0 } else { self.unwritable_until_ms };
             let at = due
                 .max(answer_at)
+                .max(disk_at)
                 .max(self.airtime_at(job, job.purpose(), bytes))
                 .max(self.paused_until_ms);
             if at <= now {
@@ -128,7 +138,12 @@ impl Link {
 
     pub(super) fn airtime_at(&self, job: Job, purpose: Purpose, frame_bytes: usize) -> u64 {
         let airtime_us = airtime_us(self.spreading_factor(job), frame_bytes);
-        self.ledger.budget.airtime_at(purpose, airtime_us, self.settings.fair_use)
+        let is_news = job == Job::Join
+            || (job == Job::Alerts(Purpose::Alarm)
+                && purpose == Purpose::Alarm
+                && self.alarm_tries() == 0);
+        let held_back_us = if is_news { 0 } else { HELD_FOR_NEWS_US };
+        self.ledger.budget.airtime_at(purpose, airtime_us, held_back_us, self.settings.fair_use)
     }
 
     /// How often the newest alarm has been tried.
@@ -158,10 +173,10 @@ impl Link {
                 .any(|it| it.is_first && it.is_young(self.memory.clock_ms))
         };
         let spare = match purpose {
-            Purpose::Join if self.ledger.session.is_some() && self.memory.joins == 0 => {
+            Purpose::Join if self.ledger.session.is_some() && self.ledger.joins == 0 => {
                 SPARE_FOR_JOINS
             }
-            Purpose::Join if self.memory.joins <= SPARE_FOR_JOINS || alarm_waits() => 0,
+            Purpose::Join if self.ledger.joins <= SPARE_FOR_JOINS || alarm_waits() => 0,
             Purpose::Alarm => 1,
             Purpose::Join | Purpose::FollowUp | Purpose::Routine => SPARE_FOR_JOINS,
         };

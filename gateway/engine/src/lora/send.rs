@@ -7,12 +7,14 @@ use spillwatch_lorawan::{
 };
 use spillwatch_messages::lorawan::{ALERT_PORT, EMPTY_PORT, HEARTBEAT_PORT, Heartbeat};
 
-use super::budget::Purpose;
+use super::budget::{HOUR, Purpose};
 use super::schedule::Job;
 use super::{Flight, Link};
 use crate::Shared;
 use crate::node::Node;
 
+/// The pause between joins doubles from the first to the second.
+const JOIN_WAITS_MS: (u64, u64) = (45_000, 4 * HOUR);
 /// The header's room for MAC commands.
 const MOST_OPTION_BYTES: usize = 15;
 /// The longest exchange is a frame at SF12, a receive delay of 15 s, and a long downlink in the second window.
@@ -52,6 +54,11 @@ impl Link {
         let room = (0..=room)
             .rfind(|more| self.airtime_at(job, purpose, bytes + more) <= now)
             .unwrap_or(0);
+        if job == Job::Join {
+            // Before the frame leaves, so that a restart cannot cut the pause short.
+            self.ledger.join_ms = now + self.backed_off(JOIN_WAITS_MS, self.ledger.joins);
+            self.ledger.joins += 1;
+        }
         let (ledger, files) = (&mut self.ledger, shared.store.files());
         let pay = |ledger: &mut super::Ledger, bytes| {
             ledger.clock_ms = now;
@@ -89,6 +96,11 @@ impl Link {
         };
         let (frame, frequencies) =
             prepared.inspect_err(|_| ledger.budget = flight.before.clone())?;
+        if purpose == Purpose::Routine {
+            self.routine_ms = now;
+            self.has_replied |= job != Job::Heartbeat;
+            self.owes_report &= job != Job::Heartbeat;
+        }
         let frequency_hz = frequencies[self.chance.usize(..frequencies.len())];
         Ok((
             Exchange {

@@ -34,11 +34,15 @@ impl Activation {
     pub(super) fn credentials(&self) -> Option<Credentials> {
         if let Activation::Otaa(credentials) = self { Some(*credentials) } else { None }
     }
+}
 
+impl LoraSettings {
     /// For a fixed session only the address counts, so that a mistyped key, once put right, restarts no counter.
     pub(super) fn fingerprint(&self) -> u32 {
-        match self {
-            Activation::Otaa(credentials) => record::checksum(&record::encode(credentials)),
+        match &self.activation {
+            Activation::Otaa(credentials) => {
+                record::checksum(&record::encode(&(credentials, self.plan.region)))
+            }
             Activation::Abp(session) => session.address,
         }
     }

@@ -106,3 +106,14 @@ fn a_rebaseline_closes_a_lasting_change_and_connect_ends_the_wait_for_mqtt() {
     site.run_for(7 * SECOND);
     assert!(site.health().links[0].up);
 }
+
+#[test]
+fn nor_can_a_command_be_replayed_after_the_table_is_lost() {
+    let mut site = obedient(true, &[]);
+    command(&mut site, 5, Command::Connect);
+    site.cut_power();
+    site.disk.contents().table.clear();
+    site.power_on();
+    command(&mut site, 5, MAINTENANCE);
+    assert_eq!(notices(&site).last(), Some(&"command_refused"));
+}

@@ -208,3 +208,36 @@ fn incidents_from_before_there_was_a_radio_go_with_their_true_age_and_starve_no_
         "{ages:?}"
     );
 }
+
+#[test]
+fn a_run_of_incidents_past_the_downlink_allowance_leaves_room_for_the_first_frame_of_each() {
+    let spills =
+        Vec::from_iter((1..=22).map(|spill| spill * 20 * MINUTE..spill * 20 * MINUTE + 5 * MINUTE));
+    let mut site = running(Region::Us915, &spills);
+    site.run_for(8 * HOUR);
+    let at_once = alerts(&site).into_iter().filter(|(_, alert)| alert.age_s < 10);
+    assert_eq!(at_once.count(), 22);
+    assert_within_limits(&site);
+}
+
+#[test]
+fn a_network_that_answers_every_frame_with_a_command_does_not_set_off_a_flood() {
+    let mut site = running(Region::Us915, &[HOUR..2 * HOUR]);
+    site.run_for(HOUR);
+    let mask = Queued { mac_commands: vec![0x03, 0xff, 0, 0xff, 0], ..Queued::default() };
+    air(&mut site).network.queue.extend(vec![mask; 50]);
+    site.run_for(10 * MINUTE);
+    assert_within_limits(&site);
+}
+
+#[test]
+fn the_start_and_the_expiry_of_maintenance_each_bring_a_heartbeat() {
+    let mut site = running(Region::Eu868, &[]);
+    site.run_for(MINUTE);
+    site.ask(|engine, now| engine.set_maintenance(now, None, 10 * MINUTE));
+    site.run_for(11 * MINUTE);
+    assert_eq!(
+        Vec::from_iter(heartbeats(&site).iter().map(|it| it.maintenance)),
+        [false, true, false]
+    );
+}

@@ -103,7 +103,7 @@ fn alerts_leave_on_a_full_disk_even_after_a_restart_and_on_a_read_only_one_until
 #[test]
 fn a_damaged_ledger_reuses_no_counter_and_with_no_spare_left_a_fixed_session_stays_silent() {
     for (zeroed, table_lost, sends) in
-        [(100, false, true), (usize::MAX, false, true), (usize::MAX, true, false)]
+        [(100, false, true), (usize::MAX, false, true), (usize::MAX, true, false), (0, true, false)]
     {
         let mut site = fixed_site(during(&[3 * HOUR..4 * HOUR]), true);
         site.power_on();
@@ -119,9 +119,11 @@ fn a_damaged_ledger_reuses_no_counter_and_with_no_spare_left_a_fixed_session_sta
             .take(zeroed)
             .for_each(|byte| *byte = 0);
         site.disk.contents().table.retain(|_, _| !table_lost);
+        site.disk.contents().files.retain(|name, _| zeroed > 0 || name != "lorawan");
         site.power_on();
+        restart(&mut site);
         site.run_for(HOUR + MINUTE);
-        assert_eq!(!alerts(&site).is_empty(), sends);
+        assert_eq!((!alerts(&site).is_empty(), site.health().links[0].up), (sends, sends));
         assert_nothing_reused(&mut site);
     }
 }
@@ -179,4 +181,36 @@ fn time_spent_switched_off_is_credited_by_the_node_s_ticks() {
     }
     assert!((20..=25).contains(&heartbeats(&site).len()), "{} heartbeats", heartbeats(&site).len());
     assert_within_limits(&site);
+}
+
+#[test]
+fn restarts_do_not_cut_the_pause_between_joins_and_a_corrected_key_or_a_new_region_does() {
+    let mut site = lora_site(lora(Region::Eu868), |_| false, 1);
+    air(&mut site).outage = true;
+    for _ in 0..20 {
+        restart(&mut site);
+        site.run_for(2 * SECOND);
+    }
+    assert_eq!(Vec::from_iter(air(&mut site).sent.iter().map(|it| it.at)), [Duration::ZERO]);
+    site.run_for(HOUR);
+    air(&mut site).outage = false;
+    for region in [Region::In865, Region::As923] {
+        (site.settings.lora, air(&mut site).network) =
+            (Some(lora(region)), Network::new(&plan(region), CREDENTIALS.app_key));
+        restart(&mut site);
+        site.run_for(MINUTE);
+        assert_eq!(network(&site).nonces.len(), 1);
+    }
+}
+
+#[test]
+fn with_the_whole_state_lost_no_join_nonce_comes_again() {
+    let mut site = running(Region::Eu868, &[]);
+    site.run_for(HOUR);
+    site.cut_power();
+    site.disk.contents().files.remove("lorawan");
+    site.disk.contents().table.clear();
+    site.power_on();
+    site.run_for(MINUTE);
+    assert_eq!(network(&site).nonces.len(), 2);
 }
