@@ -51,8 +51,9 @@ pub struct Store {
     journal: Journal,
     backlog: Backlog,
     losses: Losses,
-    /// The first revisions that the journal held at the start.
-    raised_before: Vec<Revision>,
+    /// Incidents that reached the journal and not the table: the node, the sample and the id. They are kept until the
+    /// node's samples raise them again, which can be several starts later.
+    raised_before: Vec<(String, (u32, u32), Id)>,
     /// By node: the first row whose summary is not even in the outbox yet.
     pub(crate) summaries_cut_to: HashMap<String, u64>,
     pub(crate) cap_bytes: u64,

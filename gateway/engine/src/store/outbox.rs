@@ -5,6 +5,8 @@ use spillwatch_messages::{Backlog, Id};
 use super::{Lane, Parcel, Revision, Store, sortable};
 
 const OUTBOX: &str = "outbox/";
+const RAISED_BEFORE: &str = "raised_before";
+const MOST_RAISED_BEFORE: usize = 128;
 /// While the disk fails, the outbox is in memory, and past this many entries it takes only incidents.
 const MOST_UNSAVED: usize = 4096;
 
@@ -63,6 +65,7 @@ impl Store {
 
     /// Counts what waits, and puts back the journal's incidents.
     pub(super) fn recover_outbox(&mut self, journalled: Vec<(Id, Revision)>) {
+        self.raised_before = self.index.get(RAISED_BEFORE).unwrap_or_default();
         let mut unreadable = Vec::new();
         for (key, entry) in self.index.scan::<(Id, Parcel)>(OUTBOX.into()) {
             match entry {
@@ -80,8 +83,15 @@ impl Store {
             if known < Some(revision.message.revision) {
                 self.keep_incident(&revision);
             }
-            if revision.message.revision == 1 {
-                self.raised_before.push(revision.clone());
+            if known.is_none() && revision.message.revision == 1 {
+                self.raised_before.push((
+                    revision.message.node.clone(),
+                    revision.sample,
+                    revision.message.incident,
+                ));
+                self.raised_before
+                    .drain(..self.raised_before.len().saturating_sub(MOST_RAISED_BEFORE));
+                self.index.put(RAISED_BEFORE.into(), &self.raised_before);
             }
             self.keep_counter(self.last_counter().max(id.counter));
             if self.index.get::<(Id, Parcel)>(&key(Lane::Incidents, id)).is_none() {
@@ -92,11 +102,11 @@ impl Store {
 
     /// The id that an incident got, if this sample of this node raised one before the last start.
     pub(crate) fn earlier_id(&mut self, node: &str, sample: (u32, u32)) -> Option<Id> {
-        let index = self
-            .raised_before
-            .iter()
-            .position(|it| it.message.node == node && it.sample == sample)?;
-        Some(self.raised_before.remove(index).message.incident)
+        let index =
+            self.raised_before.iter().position(|it| (it.0.as_str(), it.1) == (node, sample))?;
+        let (_, _, id) = self.raised_before.remove(index);
+        self.index.put(RAISED_BEFORE.into(), &self.raised_before);
+        Some(id)
     }
 
     fn put_parcel(&mut self, id: Id, parcel: &Parcel) {

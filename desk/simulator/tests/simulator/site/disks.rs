@@ -132,3 +132,18 @@ fn of_a_damaged_slice_all_that_is_readable_is_kept_and_the_rest_is_reported() {
         assert_all_counted(&mut site);
     }
 }
+
+#[test]
+fn an_incident_raised_on_a_full_disk_keeps_its_id_though_its_node_is_away_until_a_later_start() {
+    let mut site = site(&[HOUR..HOUR + 20 * MINUTE]);
+    site.run_for(50 * MINUTE);
+    site.disk.contents().full = true;
+    site.run_for(15 * MINUTE);
+    (site.disk.contents().full, site.boards[0].port) = (false, None);
+    restart(&mut site);
+    site.run_for(10 * MINUTE);
+    site.boards[0].port = Some(0);
+    restart(&mut site);
+    site.run_for(HOUR);
+    assert_eq!(phases(&site), [Phase::Closed]);
+}
