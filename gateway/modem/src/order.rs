@@ -20,7 +20,10 @@ pub enum Task {
     /// Bring the data connection up.
     Attach(Remedy),
     /// Send one SMS, which needs no data connection.
-    Text { number: String, text: String },
+    Text {
+        number: String,
+        text: String,
+    },
     PowerOff,
 }
 
