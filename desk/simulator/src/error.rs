@@ -9,7 +9,7 @@ pub enum Error {
     Substance(String),
     #[error("the speed must be a number above zero, not {0}")]
     Speed(f64),
-    #[error("{} is in the way: only a symbolic link is replaced by a node's link", .0.display())]
+    #[error("{} is in the way: only a symbolic link is replaced by a device's link", .0.display())]
     InTheWay(PathBuf),
     #[error("the channels' names are too long for a node to announce: they make {0}")]
     Hello(spillwatch_wire::Error),

@@ -2,6 +2,7 @@
 
 mod campaign;
 mod error;
+pub mod modem;
 pub mod network;
 mod playback;
 mod probe;

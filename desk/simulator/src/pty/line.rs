@@ -1,4 +1,4 @@
-//! The node's end of a pseudo-terminal, made to behave like a serial line.
+//! A device's end of a pseudo-terminal, made to behave like a serial line.
 //!
 //! Left alone, a pseudo-terminal keeps unread bytes for its next opener, and stays exclusive after
 //! the process that made it so has been killed. So the line holds the far end open itself, to
@@ -16,7 +16,7 @@ use nix::pty::{self, PtyMaster};
 use nix::sys::inotify::{AddWatchFlags, InitFlags, Inotify};
 use nix::sys::termios::{self, FlushArg, SetArg};
 
-pub(super) struct Line {
+pub(crate) struct Line {
     near: PtyMaster,
     far: File,
     device: PathBuf,
@@ -105,7 +105,7 @@ impl Drop for Line {
     }
 }
 
-fn or_nothing<T: Default>(result: io::Result<T>) -> io::Result<T> {
+pub(crate) fn or_nothing<T: Default>(result: io::Result<T>) -> io::Result<T> {
     match result {
         Err(error) if error.kind() == ErrorKind::WouldBlock => Ok(T::default()),
         other => other,

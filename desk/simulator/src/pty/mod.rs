@@ -1,7 +1,7 @@
 //! The real node logic behind a pseudo-terminal, which a gateway opens like any serial port.
 
 mod board;
-mod line;
+pub(crate) mod line;
 
 use std::io::{self, PipeWriter};
 use std::path::Path;

@@ -1,6 +1,7 @@
 #![expect(clippy::unwrap_used, reason = "helpers of tests")]
 
 mod detection;
+mod modem;
 mod playback;
 mod probe;
 mod pty;
