@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::push::Kind;
 use crate::{Incident, TimeQuality};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -16,6 +17,44 @@ pub struct Health {
     pub store: StoreHealth,
     pub backlog: Backlog,
     pub links: Vec<LinkHealth>,
+    #[serde(default)]
+    pub config: ConfigHealth,
+}
+
+/// Which configuration is in force.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ConfigHealth {
+    /// The start of the local file's SHA-256.
+    pub local: String,
+    /// Whether it names any operator's key.
+    pub takes_pushes: bool,
+    /// The serial number of the pushed file that lies over it.
+    pub pushed: Option<u64>,
+    /// The serial number of the last model that was pushed.
+    pub pushed_model: Option<u64>,
+    /// A push is in force that has yet to prove itself.
+    pub on_trial: bool,
+    /// Why the local file, as it now stands, is not the one in force.
+    pub problem: Option<String>,
+    pub certificates: Vec<CertificateHealth>,
+}
+
+impl ConfigHealth {
+    /// Of the push of this kind that is in force.
+    pub fn serial_of(&self, kind: Kind) -> Option<u64> {
+        match kind {
+            Kind::Config => self.pushed,
+            Kind::Model => self.pushed_model,
+            Kind::Samples => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CertificateHealth {
+    /// The setting that holds or names it.
+    pub key: String,
+    pub expires: Timestamp,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -68,12 +107,14 @@ pub struct Backlog {
     pub others: u64,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct LinkHealth {
     pub name: String,
     pub up: bool,
     pub problem: Option<String>,
     pub last_delivery: Option<Timestamp>,
+    /// As the modem last measured it.
+    pub signal_dbm: Option<i16>,
     /// For people to read.
     pub detail: Option<String>,
 }

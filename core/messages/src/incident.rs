@@ -46,6 +46,22 @@ pub enum Phase {
     Closed,
 }
 
+impl Incident {
+    /// What was found, in a few words.
+    pub fn finding(&self) -> String {
+        let channels = || self.channels.join(", ");
+        let finding = match (&self.substance, self.confidence, &self.fault) {
+            (Some(substance), Some(confidence), _) => {
+                format!("{substance} ({:.0}% sure)", confidence * 100.0)
+            }
+            (Some(_), None, _) => "a spill".into(),
+            (None, _, Some(fault)) => format!("{fault} probe on {}", channels()),
+            (None, _, None) => format!("{} past its limit", channels()),
+        };
+        if self.simulated { format!("{finding}, simulated") } else { finding }
+    }
+}
+
 impl fmt::Display for Incident {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let phase = match self.phase {
@@ -53,15 +69,6 @@ impl fmt::Display for Incident {
             Phase::Named => "named",
             Phase::Closed => "closed",
         };
-        write!(f, "{} {phase} at {}: ", self.incident, self.node)?;
-        match (&self.substance, self.confidence, &self.fault) {
-            (Some(substance), Some(confidence), _) => {
-                write!(f, "{substance} ({:.0}% sure)", confidence * 100.0)?
-            }
-            (Some(_), None, _) => write!(f, "a spill")?,
-            (None, _, Some(fault)) => write!(f, "{fault} probe on {}", self.channels.join(", "))?,
-            (None, _, None) => write!(f, "{} past its limit", self.channels.join(", "))?,
-        }
-        if self.simulated { write!(f, ", simulated") } else { Ok(()) }
+        write!(f, "{} {phase} at {}: {}", self.incident, self.node, self.finding())
     }
 }

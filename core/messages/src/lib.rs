@@ -1,16 +1,20 @@
-//! Everything that a gateway sends upstream. `docs/mqtt.md` describes it for those who subscribe.
+//! Everything that a gateway sends upstream, and takes from there. `docs/mqtt.md` describes it for those who subscribe.
 
 pub mod block;
 mod health;
 mod id;
 mod incident;
 pub mod lorawan;
+pub mod push;
 mod readings;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-pub use health::{Backlog, ChannelHealth, Health, LinkHealth, NodeHealth, StoreHealth};
+pub use health::{
+    Backlog, CertificateHealth, ChannelHealth, ConfigHealth, Health, LinkHealth, NodeHealth,
+    StoreHealth,
+};
 pub use id::{Id, IdError};
 pub use incident::{Incident, Phase};
 pub use readings::{Minute, Sample, Samples, Summaries};
@@ -36,23 +40,34 @@ pub enum Body {
     Health(Health),
     Summaries(Summaries),
     Samples(Samples),
+    Receipt(push::Receipt),
 }
 
 impl Message {
     pub fn topic(&self, prefix: &str) -> String {
-        let kind = match self.body {
+        let kind = match &self.body {
             Body::Incident(_) => "incident",
             Body::Notice(_) => "notice",
-            Body::Health(_) => "health",
+            Body::Health(_) => return health_topic(prefix, &self.site),
             Body::Summaries(_) => "summaries",
             Body::Samples(_) => "samples",
+            Body::Receipt(receipt) => &format!("receipt/{}", receipt.kind),
         };
         format!("{prefix}/{}/{kind}", self.site)
+    }
+
+    /// Whether the broker keeps it for those who subscribe later.
+    pub fn is_retained(&self) -> bool {
+        matches!(self.body, Body::Health(_) | Body::Receipt(_))
     }
 
     pub fn to_json(&self) -> Vec<u8> {
         serde_json::to_vec(self).expect("messages hold nothing that JSON cannot")
     }
+}
+
+pub fn health_topic(prefix: &str, site: &str) -> String {
+    format!("{prefix}/{site}/health")
 }
 
 /// Something that an engineer should know, and that is no incident.

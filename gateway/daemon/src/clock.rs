@@ -9,24 +9,38 @@ use tokio::time::Instant;
 
 /// systemd-timesyncd confirms the time at least every 35 minutes while it can.
 const TRUSTED_FOR: Duration = Duration::from_hours(2);
+/// A clock that was confirmed this lately is still nearer the truth than some mobile networks are.
+const PREFERRED_FOR: Duration = Duration::from_hours(30 * 24);
 
 pub struct Clock {
     started: Instant,
-    sync_file: PathBuf,
+    pub sync_file: PathBuf,
+    /// What the mobile network last said the time was, and when. Setting the system's clock would need root.
+    network_time: Option<(i64, Instant)>,
 }
 
 impl Clock {
     pub fn new(sync_file: PathBuf) -> Self {
-        Self { started: Instant::now(), sync_file }
+        Self { started: Instant::now(), sync_file, network_time: None }
     }
 
     /// A bad step in either direction puts the last confirmation outside the trusted span.
     pub fn now(&self) -> Now {
         let confirmed = self.sync_file.metadata().and_then(|file| file.modified());
         let wall = SystemTime::now();
-        let synchronised =
-            confirmed.is_ok_and(|at| wall.duration_since(at).is_ok_and(|age| age < TRUSTED_FOR));
-        Now { uptime: self.started.elapsed(), wall_ms: wall_ms(wall), synchronised }
+        let age = confirmed.ok().and_then(|at| wall.duration_since(at).ok());
+        let (wall_ms, age) = match self.network_time {
+            Some((ms, at)) if age.is_none_or(|age| age > PREFERRED_FOR) => {
+                (ms + at.elapsed().as_millis() as i64, Some(at.elapsed()))
+            }
+            _ => (wall_ms(wall), age),
+        };
+        let synchronised = age.is_some_and(|age| age < TRUSTED_FOR);
+        Now { uptime: self.started.elapsed(), wall_ms, synchronised }
+    }
+
+    pub fn learn(&mut self, network_ms: Option<i64>) {
+        self.network_time = network_ms.map(|ms| (ms, Instant::now())).or(self.network_time);
     }
 
     pub async fn reach(&self, uptime: Option<Duration>) {

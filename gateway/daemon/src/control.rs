@@ -22,6 +22,11 @@ const PATIENCE: Duration = Duration::from_mins(1);
 #[serde(rename_all = "snake_case")]
 pub enum Request {
     Health,
+    /// Those in force, and where each came from.
+    Settings,
+    Reload {
+        drop_pushed: bool,
+    },
     /// Put every sample on disk, where `export` reads them.
     Flush,
     Incident(Id),

@@ -9,7 +9,9 @@ mod follow;
 mod gateway;
 mod logging;
 mod lorawan;
+mod modem;
 mod mqtt;
+mod plan;
 mod serial;
 mod tls;
 
@@ -19,6 +21,11 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
+
+// The desk's tools read their own files, and reach the broker, as the gateway does.
+pub use commands::{parse_time, printable};
+pub use config::{Mqtt, Secret, Span, check_pushed, parse_toml, read_text, valid_name};
+pub use mqtt::Route;
 
 /// Finds and names chemical spills from probes in a sewer, stores them, and sends them upstream
 #[derive(Parser)]
@@ -39,7 +46,7 @@ struct Cli {
 
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     let cli = Cli::parse_from(arguments);
-    exit_code(config::Config::load(&cli.config).and_then(|config| cli.command.run(config)))
+    exit_code(cli.command.run(&cli.config))
 }
 
 /// Prints the error, unless it is only that whoever read the output has seen enough.

@@ -7,7 +7,7 @@ use spillwatch_lorawan::hat::Hat;
 use spillwatch_lorawan::{Exchange, Outcome, Radio, RadioError, UdpRadio};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub enum Device {
     Hat(Hat),
     Udp { server: String, gateway_eui: u64 },

@@ -5,6 +5,7 @@ use std::time::Duration;
 use spillwatch_messages::lorawan::Command;
 
 use crate::Shared;
+use crate::cellular::Cellular;
 use crate::delivery::Delivery;
 use crate::lora::Link;
 use crate::node::Node;
@@ -14,6 +15,7 @@ pub(crate) fn obey(
     link: &mut Link,
     nodes: &mut [Node],
     mqtt: Option<&mut Delivery>,
+    cellular: Option<&mut Cellular>,
     shared: &mut Shared,
 ) {
     let code = match command {
@@ -57,6 +59,7 @@ pub(crate) fn obey(
         Command::Connect if mqtt.is_none() => "nothing is done: there is no MQTT link",
         Command::Connect => {
             mqtt.into_iter().for_each(Delivery::hurry);
+            cellular.into_iter().for_each(Cellular::connect_now);
             "the MQTT link connects now"
         }
     };

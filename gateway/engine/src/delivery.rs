@@ -13,10 +13,15 @@ use crate::{Action, Now, Shared, Uplink};
 const FIRST_RETRY: Duration = Duration::from_secs(1);
 const LONGEST_RETRY: Duration = Duration::from_mins(5);
 const LONGEST_RETRY_WITH_ALERT: Duration = Duration::from_secs(20);
-/// A link can swallow traffic while TCP stays open.
-const ANSWER_WITHIN: Duration = Duration::from_mins(2);
+
+/// Generous guesses at what TCP, TLS and MQTT add, since only the payloads can be counted.
+const BYTES_A_CONNECTION: u64 = 8_000;
+const BYTES_A_MESSAGE: u64 = 300;
+const PAYLOAD_FOR_A_BYTE: u64 = 12;
 
 enum State {
+    /// Until the modem has a network.
+    Closed,
     Down {
         retry_at: Duration,
     },
@@ -24,71 +29,127 @@ enum State {
         by: Duration,
     },
     Idle,
-    /// Health has no lane: it is made afresh and never queued.
+    Subscribing {
+        by: Duration,
+    },
     Sending {
-        id: Id,
-        lane: Option<Lane>,
-        incident: Option<(Id, u32)>,
+        cargo: Cargo,
         by: Duration,
     },
 }
 
+/// What is in flight, as far as its delivery settles anything.
+#[derive(Clone, Copy)]
+pub(crate) enum Cargo {
+    /// It is made afresh and never queued.
+    Health,
+    Receipt(Id),
+    Queued {
+        id: Id,
+        lane: Lane,
+        incident: Option<(Id, u32)>,
+    },
+}
+
+/// A new configuration shows with a health message that it reaches the broker.
+struct Proof {
+    /// The broker must also send it back. It acknowledges even what its access rules make it throw away.
+    by_echo: bool,
+    sent: Option<Vec<u8>>,
+}
+
 pub(crate) struct Delivery {
-    uplink: Uplink,
+    pub uplink: Uplink,
+    /// The modem says when to connect.
+    is_on_demand: bool,
     state: State,
     retry_after: Duration,
     health_at: Duration,
-    problem: Option<String>,
+    subscribed: Vec<String>,
+    /// When the broker last confirmed a subscription or sent something.
+    pub heard_at: Duration,
+    proof: Option<Proof>,
+    /// Since the modem last took them into account.
+    pub bytes: u64,
+    pub problem: Option<String>,
     last_delivery: Option<Timestamp>,
 }
 
 impl Delivery {
-    pub fn new(uplink: Uplink) -> Self {
-        let state = State::Down { retry_at: Duration::ZERO };
+    pub fn new(uplink: Uplink, is_on_demand: bool) -> Self {
         Self {
             uplink,
-            state,
+            is_on_demand,
+            state: if is_on_demand {
+                State::Closed
+            } else {
+                State::Down { retry_at: Duration::ZERO }
+            },
             retry_after: FIRST_RETRY,
             health_at: Duration::ZERO,
+            subscribed: Vec::new(),
+            heard_at: Duration::ZERO,
+            proof: None,
+            bytes: 0,
             problem: None,
             last_delivery: None,
         }
     }
 
     pub fn is_up(&self) -> bool {
-        matches!(self.state, State::Idle | State::Sending { .. })
+        matches!(self.state, State::Idle | State::Subscribing { .. } | State::Sending { .. })
     }
 
     pub fn is_ready(&self) -> bool {
         matches!(self.state, State::Idle)
     }
 
-    pub fn health_is_due(&self, now: Now) -> bool {
-        self.health_at <= now.uptime
+    pub fn is_closed(&self) -> bool {
+        matches!(self.state, State::Closed)
     }
 
-    pub fn deadline(&self) -> Duration {
+    pub fn health_is_due(&self, now: Now) -> bool {
+        self.health_at <= now.uptime || self.proof.as_ref().is_some_and(|it| it.sent.is_none())
+    }
+
+    /// Sends health as soon as it can.
+    pub fn report(&mut self) {
+        self.health_at = Duration::ZERO;
+    }
+
+    pub fn ask_for_proof(&mut self, by_echo: bool) {
+        self.proof = Some(Proof { by_echo, sent: None });
+    }
+
+    pub fn is_proven(&self) -> bool {
+        self.proof.is_none()
+    }
+
+    /// Until the echo has come, the broker is trusted with nothing else.
+    pub fn awaits_echo(&self) -> bool {
+        self.proof.as_ref().is_some_and(|proof| proof.by_echo)
+    }
+
+    pub fn deadline(&self) -> Option<Duration> {
         match self.state {
+            State::Closed => None,
             State::Down { retry_at: at }
             | State::Connecting { by: at }
-            | State::Sending { by: at, .. } => at,
-            State::Idle => self.health_at,
+            | State::Subscribing { by: at }
+            | State::Sending { by: at, .. } => Some(at),
+            State::Idle => Some(self.health_at),
         }
     }
 
     pub fn tick(&mut self, shared: &mut Shared) {
-        if self.deadline() > shared.now.uptime {
+        if self.deadline().is_none_or(|at| at > shared.now.uptime) {
             return;
         }
         match self.state {
-            State::Down { .. } => {
-                self.state = State::Connecting { by: shared.now.uptime + ANSWER_WITHIN };
-                shared.actions.push_back(Action::Connect);
-            }
-            State::Connecting { .. } | State::Sending { .. } => {
-                self.failed("the broker does not answer", shared)
-            }
-            State::Idle => {}
+            State::Down { .. } => self.open(shared),
+            State::Closed | State::Idle => {}
+            // A link can swallow traffic while TCP stays open.
+            _ => self.failed("the broker does not answer", shared),
         }
     }
 
@@ -100,9 +161,22 @@ impl Delivery {
         }
     }
 
+    pub fn open(&mut self, shared: &mut Shared) {
+        self.state = State::Connecting { by: self.answer_by(shared.now) };
+        shared.actions.push_back(Action::Connect);
+    }
+
+    pub fn close(&mut self, shared: &mut Shared) {
+        self.state = State::Closed;
+        self.subscribed.clear();
+        self.proof.iter_mut().for_each(|proof| proof.sent = None);
+        shared.actions.push_back(Action::Disconnect);
+    }
+
     pub fn connected(&mut self) {
         if matches!(self.state, State::Connecting { .. }) {
             self.state = State::Idle;
+            self.bytes += BYTES_A_CONNECTION;
             if self.problem.take().is_some() {
                 tracing::info!("The uplink is back.");
             }
@@ -114,51 +188,90 @@ impl Delivery {
             tracing::warn!("The uplink is down: {reason}.");
             self.problem = Some(reason.into());
         }
-        let longest = if shared.store.backlog().incidents > 0 {
-            LONGEST_RETRY_WITH_ALERT
-        } else {
-            LONGEST_RETRY
-        };
-        self.state = State::Down { retry_at: shared.now.uptime + self.retry_after.min(longest) };
-        self.retry_after = (self.retry_after * 2).min(longest);
-        shared.actions.push_back(Action::Disconnect);
+        if !self.is_up() {
+            // A handshake that is refused costs as much as one that works.
+            self.bytes += BYTES_A_CONNECTION;
+        }
+        self.close(shared);
+        if !self.is_on_demand {
+            let alert_waits = shared.store.backlog().incidents > 0;
+            let longest = if alert_waits { LONGEST_RETRY_WITH_ALERT } else { LONGEST_RETRY };
+            self.state =
+                State::Down { retry_at: shared.now.uptime + self.retry_after.min(longest) };
+            self.retry_after = (self.retry_after * 2).min(longest);
+        }
     }
 
-    pub fn publish(&mut self, message: &Message, lane: Option<Lane>, shared: &mut Shared) {
-        let incident = if let Body::Incident(it) = &message.body {
-            Some((it.incident, it.revision))
-        } else {
-            None
-        };
-        self.state = State::Sending {
-            id: message.id,
-            lane,
-            incident,
-            by: shared.now.uptime + ANSWER_WITHIN,
-        };
-        let topic = message.topic(&self.uplink.topic_prefix);
-        shared.actions.push_back(Action::Publish {
-            topic,
-            payload: message.to_json(),
-            retain: lane.is_none(),
-        });
+    /// Says whether the broker had to be asked.
+    pub fn listen_to(&mut self, topics: Vec<String>, shared: &mut Shared) -> bool {
+        let ended = self.subscribed.iter().filter(|topic| !topics.contains(topic));
+        shared.actions.extend(ended.map(|topic| Action::Unsubscribe { topic: topic.clone() }));
+        let new = Vec::from_iter(topics.iter().filter(|it| !self.subscribed.contains(it)).cloned());
+        self.subscribed = topics;
+        if new.is_empty() {
+            return false;
+        }
+        self.state = State::Subscribing { by: self.answer_by(shared.now) };
+        shared.actions.push_back(Action::Subscribe { topics: new });
+        true
     }
 
-    /// Gives the incident and the revision, if the message was about one.
-    pub fn delivered(&mut self, shared: &mut Shared) -> Option<(Id, u32)> {
-        let State::Sending { id, lane, incident, .. } = self.state else { return None };
-        match lane {
-            Some(lane) => shared.store.dequeue(lane, id),
-            None => self.health_at = shared.now.uptime + self.uplink.health_every,
+    pub fn subscribed(&mut self, now: Now) {
+        if matches!(self.state, State::Subscribing { .. }) {
+            (self.state, self.heard_at) = (State::Idle, now.uptime);
+            self.count(0);
+        }
+    }
+
+    pub fn received(&mut self, payload: &[u8], now: Now) {
+        self.heard_at = now.uptime;
+        self.count(payload.len());
+        self.proof.take_if(|proof| proof.sent.as_deref() == Some(payload));
+    }
+
+    pub fn publish(&mut self, message: &Message, cargo: Cargo, shared: &mut Shared) {
+        let (topic, payload) = (message.topic(&self.uplink.topic_prefix), message.to_json());
+        if let (Some(proof), Body::Health(_)) = (&mut self.proof, &message.body) {
+            proof.sent = Some(payload.clone());
+        }
+        self.state = State::Sending { cargo, by: self.answer_by(shared.now) };
+        self.count(payload.len());
+        shared.actions.push_back(Action::Publish { topic, payload, retain: message.is_retained() });
+    }
+
+    pub fn delivered(&mut self, shared: &mut Shared) -> Option<Cargo> {
+        let State::Sending { cargo, .. } = self.state else { return None };
+        match cargo {
+            Cargo::Queued { id, lane, .. } => shared.store.dequeue(lane, id),
+            Cargo::Health => {
+                self.health_at = shared.now.uptime + self.uplink.health_every;
+                self.proof.take_if(|proof| proof.sent.is_some() && !proof.by_echo);
+            }
+            Cargo::Receipt(_) => {}
         }
         self.state = State::Idle;
         self.retry_after = FIRST_RETRY;
         self.last_delivery = Some(timestamp(shared.now.wall_ms));
-        incident
+        Some(cargo)
     }
 
     pub fn health(&self) -> LinkHealth {
         let (problem, last_delivery) = (self.problem.clone(), self.last_delivery);
-        LinkHealth { name: "mqtt".into(), up: self.is_up(), problem, last_delivery, detail: None }
+        LinkHealth {
+            name: "mqtt".into(),
+            up: self.is_up(),
+            problem,
+            last_delivery,
+            ..Default::default()
+        }
+    }
+
+    fn answer_by(&self, now: Now) -> Duration {
+        now.uptime + self.uplink.answer_within
+    }
+
+    fn count(&mut self, payload_bytes: usize) {
+        let payload_bytes = payload_bytes as u64;
+        self.bytes += BYTES_A_MESSAGE + payload_bytes + payload_bytes / PAYLOAD_FOR_A_BYTE;
     }
 }

@@ -56,6 +56,24 @@ pub enum Event {
     },
     /// The broker has acknowledged the last [`Action::Publish`].
     Delivered,
+    /// The answer to the last [`Action::Subscribe`].
+    Subscribed {
+        granted: bool,
+    },
+    Received {
+        topic: String,
+        payload: Vec<u8>,
+    },
+    /// The broker began a message that is too large. [`Event::LinkDown`] follows.
+    Oversized {
+        bytes: usize,
+    },
+    /// The answer to [`TrialStep::Vet`].
+    Vetted(Result<(), String>),
+    /// The answer to [`TrialStep::Keep`].
+    Kept(Result<(), String>),
+    /// The end of the last [`Action::Modem`].
+    Modem(spillwatch_modem::Outcome),
     /// The end of the last [`Action::Exchange`].
     Exchanged(Outcome),
     /// The radio could not be opened, before any exchange was asked for.
@@ -87,9 +105,44 @@ pub enum Action {
         payload: Vec<u8>,
         retain: bool,
     },
+    Subscribe {
+        topics: Vec<String>,
+    },
+    Unsubscribe {
+        topic: String,
+    },
+    Trial(TrialStep),
+    Modem(spillwatch_modem::Order),
+    /// Gives up on the order that is under way. Its outcome must not be reported.
+    AbandonModemOrder,
     Exchange(Box<Exchange>),
     /// Gives up on the exchange that is under way. Its outcome must not be reported.
     ResetRadio,
+}
+
+/// The driver's part in a trial, since only it can read and store a configuration.
+#[derive(Debug)]
+pub enum TrialStep {
+    /// Lay this over the last good configuration, and say whether the result could run.
+    Vet { serial: u64, change: Change },
+    /// Call [`crate::Engine::reconfigure`] with that result.
+    Start,
+    /// Store it as the last good one.
+    Keep,
+    /// Call [`crate::Engine::reconfigure`] with the last good one.
+    Revert,
+}
+
+#[derive(Debug)]
+pub enum Change {
+    Config {
+        toml: String,
+    },
+    /// With no node, for the site.
+    Model {
+        node: Option<String>,
+        bytes: Vec<u8>,
+    },
 }
 
 /// Consecutive rows of one followed file.

@@ -3,6 +3,8 @@
 //! A driver calls [`Engine::handle`] with each [`Event`], carries out what [`Engine::poll_action`] gives, and comes
 //! back by [`Engine::next_deadline`].
 
+mod cellular;
+mod clock;
 mod commands;
 mod delivery;
 mod engine;
@@ -11,20 +13,27 @@ mod lora;
 mod node;
 mod port;
 mod post;
+mod remote;
 mod render;
 mod settings;
 pub mod store;
 
-pub use engine::Engine;
-pub use events::{Action, Event, LogBatch, LogRow, Now};
+pub use cellular::{Allowance, CellularSettings, SmsSettings};
+pub use engine::{Engine, Replaced};
+pub use events::{Action, Change, Event, LogBatch, LogRow, Now, TrialStep};
 pub use lora::{Activation, LoraSettings};
 pub use node::LogPosition;
+pub use remote::RemoteSettings;
 pub use settings::{Kind, MAX_NODES, NodeSettings, Settings, Uplink};
 
 /// What all the small machines work with.
 struct Shared {
     now: Now,
+    site: String,
+    config: spillwatch_messages::ConfigHealth,
     store: store::Store,
     post: post::Post,
     actions: std::collections::VecDeque<Action>,
+    /// The incidents of which some link has just delivered news.
+    heard: Vec<spillwatch_messages::Id>,
 }

@@ -11,8 +11,9 @@ use crate::{Shared, Uplink};
 /// A loose cable must not flood the uplink. Health always has the present state and the full counts.
 const SAME_NOTICE_EVERY: Duration = Duration::from_hours(1);
 
-/// A store that has reached its cap stays there.
-const STORE_FULL_EVERY: Duration = Duration::from_hours(7 * 24);
+/// A store that has reached its cap stays there, and a spent budget stays spent.
+const LASTING_NOTICES: [&str; 2] = ["store_full", "budget_spent"];
+const LASTING_NOTICE_EVERY: Duration = Duration::from_hours(7 * 24);
 
 pub(crate) struct Post {
     last_id: Id,
@@ -23,15 +24,14 @@ pub(crate) struct Post {
 }
 
 impl Post {
-    pub fn new(last_id: Id, uplink: Option<&Uplink>) -> Self {
-        let all_samples = uplink.is_some_and(|uplink| uplink.all_samples);
-        Self {
-            last_id,
-            has_uplink: uplink.is_some(),
-            all_samples,
-            held: Vec::new(),
-            noticed_at: HashMap::new(),
-        }
+    pub fn new(last_id: Id) -> Self {
+        let (held, noticed_at) = Default::default();
+        Self { last_id, has_uplink: false, all_samples: false, held, noticed_at }
+    }
+
+    pub fn set_uplink(&mut self, uplink: Option<&Uplink>) {
+        self.has_uplink = uplink.is_some();
+        self.all_samples = uplink.is_some_and(|uplink| uplink.all_samples);
     }
 
     pub fn epoch(&self) -> u32 {
@@ -85,7 +85,8 @@ impl Shared {
 
     /// Logs a notice and sends it upstream, unless the same one went lately.
     pub fn notice(&mut self, node: Option<&str>, code: &'static str, text: String) {
-        let every = if code == "store_full" { STORE_FULL_EVERY } else { SAME_NOTICE_EVERY };
+        let every =
+            if LASTING_NOTICES.contains(&code) { LASTING_NOTICE_EVERY } else { SAME_NOTICE_EVERY };
         let kind = (node.map(String::from), code);
         if self.post.noticed_at.get(&kind).is_none_or(|&at| at + every <= self.now.uptime) {
             self.post.noticed_at.insert(kind, self.now.uptime);

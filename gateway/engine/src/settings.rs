@@ -17,7 +17,12 @@ pub struct Settings {
     pub nodes: Vec<NodeSettings>,
     /// With none, only incidents are queued.
     pub uplink: Option<Uplink>,
+    /// With a modem, the uplink connects only when the modem says so.
+    pub cellular: Option<crate::CellularSettings>,
     pub lora: Option<crate::LoraSettings>,
+    pub remote: crate::RemoteSettings,
+    /// Where all this came from, for health.
+    pub config: spillwatch_messages::ConfigHealth,
 }
 
 #[derive(Clone, Debug)]
@@ -57,6 +62,8 @@ impl Kind {
 pub struct Uplink {
     pub topic_prefix: String,
     pub health_every: Duration,
+    /// After this long with no answer, the connection is given up.
+    pub answer_within: Duration,
     /// Send every sample, and not only those around incidents.
     pub all_samples: bool,
 }

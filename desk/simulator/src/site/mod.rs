@@ -4,6 +4,8 @@ mod air;
 mod board;
 mod broker;
 mod disk;
+mod modem;
+mod trial;
 
 use std::collections::{BTreeSet, VecDeque};
 use std::time::Duration;
@@ -11,23 +13,27 @@ use std::time::Duration;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use spillwatch_engine::store::{Shelf, Store};
-use spillwatch_engine::{Action, Engine, Event, Now, Settings};
+use spillwatch_engine::{Action, Engine, Event, Now, Settings, TrialStep};
 use spillwatch_messages::Health;
 
 pub use air::{Air, Bursts, Sent};
 pub use board::{Board, Taken};
 pub use broker::{Broker, Link};
 pub use disk::{Contents, Disk};
+pub use modem::Modem;
+pub use trial::Trials;
 
 /// The true time when a simulation begins: the start of 2027.
 pub const START_MS: i64 = 1_798_761_600_000;
 
 pub struct Site {
-    /// Taken at each power-on.
+    /// The last good ones, taken at each power-on.
     pub settings: Settings,
     pub boards: Vec<Board>,
     pub broker: Broker,
     pub air: Option<Air>,
+    pub modem: Modem,
+    pub trials: Trials,
     pub disk: Disk,
     /// How far the gateway's wall clock is from the truth. `None` while it is synchronised.
     pub clock_error_ms: Option<i64>,
@@ -47,6 +53,7 @@ struct Gateway {
     booted: Duration,
     open_ports: BTreeSet<usize>,
     events: VecDeque<Event>,
+    steps: Vec<TrialStep>,
 }
 
 impl Site {
@@ -58,6 +65,8 @@ impl Site {
             boards,
             broker: Broker::default(),
             air: None,
+            modem: Modem::default(),
+            trials: Trials::default(),
             disk: Disk::default(),
             clock_error_ms: None,
             line_noise: 0.0,
@@ -87,12 +96,15 @@ impl Site {
             booted: self.now,
             open_ports: BTreeSet::new(),
             events: VecDeque::new(),
+            steps: Vec::new(),
         });
         self.settle();
     }
 
     pub fn cut_power(&mut self) {
-        (self.gateway, self.broker.answer) = (None, None);
+        (self.gateway, self.modem.outcome) = (None, None);
+        self.broker.disconnect();
+        self.trials.end(&mut self.broker);
         self.air.iter_mut().for_each(|air| air.outcome = None);
         self.disk.cut_power(&mut self.chance);
     }
@@ -113,6 +125,7 @@ impl Site {
                 .answer
                 .iter()
                 .chain(self.air.iter().flat_map(|air| &air.outcome))
+                .chain(&self.modem.outcome)
                 .map(|(at, _)| *at);
             self.now = samples.chain(deadline).chain(answer).fold(end, Duration::min);
             let now = self.now;
@@ -174,6 +187,11 @@ impl Site {
             while let Some(action) = gateway.engine.poll_action() {
                 self.perform(action, &mut gateway);
             }
+            if let Some(step) = gateway.steps.pop() {
+                self.take_step(step, &mut gateway);
+                self.gateway = Some(gateway);
+                continue;
+            }
             let event = gateway.events.pop_front().or_else(|| self.next_event(&mut gateway));
             let is_quiet = event
                 .map(|event| gateway.engine.handle(self.clocks(gateway.booted), event))
@@ -192,6 +210,12 @@ impl Site {
     fn next_event(&mut self, gateway: &mut Gateway) -> Option<Event> {
         if let Some((_, answer)) = self.broker.answer.take_if(|(at, _)| *at <= self.now) {
             return Some(answer);
+        }
+        if let Some(message) = self.broker.unsent.pop_front() {
+            return Some(message);
+        }
+        if let Some((_, outcome)) = self.modem.outcome.take_if(|(at, _)| *at <= self.now) {
+            return Some(outcome);
         }
         if let Some((_, outcome)) =
             self.air.as_mut().and_then(|air| air.outcome.take_if(|(at, _)| *at <= self.now))
@@ -212,6 +236,7 @@ impl Site {
 
     fn perform(&mut self, action: Action, gateway: &mut Gateway) {
         let now = self.now;
+        self.broker.is_cut_off = self.settings.cellular.is_some() && !self.modem.passes_data();
         match action {
             Action::OpenPort { port } if self.has_port(port) => {
                 gateway.open_ports.insert(port);
@@ -235,8 +260,15 @@ impl Site {
             }
             Action::ResetRadio => self.air.iter_mut().for_each(|air| air.hung = false),
             Action::Connect => self.broker.connect(now),
-            Action::Disconnect => self.broker.answer = None,
-            Action::Publish { payload, .. } => self.broker.publish(now, &payload, &mut self.chance),
+            Action::Disconnect => self.broker.disconnect(),
+            Action::Publish { topic, payload, .. } => {
+                self.broker.publish(now, &topic, &payload, &mut self.chance)
+            }
+            Action::Subscribe { topics } => self.broker.subscribe(now, topics),
+            Action::Unsubscribe { topic } => self.broker.unsubscribe(&topic),
+            Action::Modem(order) => self.modem.perform(now, order),
+            Action::AbandonModemOrder => self.modem.outcome = None,
+            Action::Trial(step) => gateway.steps.push(step),
         }
     }
 

@@ -3,25 +3,26 @@
 use std::io::Write;
 use std::time::Duration;
 
-use anyhow::{anyhow, bail};
+use anyhow::anyhow;
 use bytesize::ByteSize;
 use spillwatch_detect::{Model, Namer};
 use spillwatch_engine::store::{assumed_bytes_a_day, days_that_fit};
 use spillwatch_engine::{Kind, NodeSettings, Settings};
 
 use super::printable;
-use crate::config::{Config, Source, suggestion};
+use crate::config::{Config, Source, ensure_harmless_are_known};
 use crate::disk::{RESERVED_BYTES, has_our_format, read_shelf};
+use crate::plan::Plan;
 
 const USUAL_CHANNELS: usize = 10;
 const USUAL_PERIOD: Duration = Duration::from_millis(1600);
 
-pub fn run(config: &Config) -> anyhow::Result<()> {
+pub fn run(mut config: Config) -> anyhow::Result<()> {
     let mut lines =
         vec![format!("site {}, with its store in {}", config.site, config.data_dir.display())];
     let settings = config.settings()?;
     has_our_format(&config.data_dir)?;
-    lines.push(forecast(config, &settings));
+    lines.push(forecast(&config, &settings));
     for (node, source) in settings.nodes.iter().zip(config.sources()) {
         let path = match &source {
             Source::Port { path, .. } => path,
@@ -55,19 +56,32 @@ pub fn run(config: &Config) -> anyhow::Result<()> {
             .as_ref()
             .map(|it| format!("LoRaWAN in {}, by the {} radio", it.region, it.radio)),
     );
-    if config.mqtt.is_none() && config.lorawan.is_none() {
+    if config.mqtt.is_none() && config.lorawan.is_none() && config.modem.is_none() {
         lines.push("no uplink: incidents stay in the store".into());
     }
+    lines.extend(config.modem.as_ref().map(|modem| {
+        let every = humantime::format_duration(modem.connect_every.0);
+        let key = if modem.power_key.is_some() {
+            ""
+        } else {
+            ", with NO POWER KEY: it is never quite off"
+        };
+        format!("a modem at {}, on every {every}{key}", modem.port.display())
+    }));
+    lines
+        .extend(config.layers.pushed.as_ref().map(|it| format!("under pushed file {}", it.serial)));
+    lines.extend(config.problem.clone());
+    let verdict = format!("{} is valid", config.path.display());
     if config.lacks_credentials() {
         lines.push(
             "secrets and certificates not checked: only the service has its systemd credentials"
                 .into(),
         );
     } else {
-        config.broker()?;
-        config.lora()?;
+        let certificates = Plan::of(config)?.settings.config.certificates;
+        lines.extend(certificates.iter().map(|it| format!("{} expires at {}", it.key, it.expires)));
     }
-    lines.push(format!("{} is valid", config.path.display()));
+    lines.push(verdict);
     Ok(lines.iter().try_for_each(|line| writeln!(std::io::stdout(), "{}", printable(line)))?)
 }
 
@@ -94,12 +108,7 @@ fn naming(node: &NodeSettings) -> anyhow::Result<String> {
     let Some(model) = node.model.clone().transpose().map_err(|problem| anyhow!(problem))? else {
         return Ok("no model, so its spills are unknown".into());
     };
-    let substances: Vec<&str> = model.substances().collect();
-    let is_known =
-        |name: &&String| substances.iter().any(|substance| substance.eq_ignore_ascii_case(name));
-    if let Some(name) = node.detection.harmless.iter().find(|name| !is_known(name)) {
-        bail!("detection.harmless: the model has no `{name}`. {}", suggestion(name, &substances));
-    }
+    ensure_harmless_are_known(node)?;
     if let Kind::Lines { channels, .. } = &node.kind
         && let Err(misfit) = Namer::fit(model.clone(), channels)
     {

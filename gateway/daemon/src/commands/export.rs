@@ -203,7 +203,7 @@ impl Selection {
     }
 }
 
-fn parse_time(text: &str) -> Result<Timestamp, &'static str> {
+pub fn parse_time(text: &str) -> Result<Timestamp, &'static str> {
     let in_utc = || Offset::UTC.to_timestamp(text.parse().ok()?).ok();
     let ago =
         || Timestamp::now().checked_sub(text.trim_end_matches("ago").parse::<Span>().ok()?.0).ok();

@@ -4,10 +4,14 @@ mod check;
 mod export;
 mod maintenance;
 mod record;
+mod reload;
 mod run;
 mod status;
 
+use std::path::Path;
+
 use crate::config::Config;
+pub use export::parse_time;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -15,7 +19,9 @@ pub enum Command {
     Run,
     /// Check the configuration, and the models, secrets and certificates that it names
     Check,
-    /// Show the running gateway's nodes, open incidents, backlog and links
+    /// Have the running gateway read its configuration again, and restart only what changed
+    Reload(reload::Args),
+    /// Show the running gateway's nodes, open incidents, backlog, links and settings
     Status(status::Args),
     /// Write stored samples as CSV, whether or not the gateway is running
     Export(export::Args),
@@ -26,14 +32,17 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn run(self, config: Config) -> anyhow::Result<()> {
+    pub fn run(self, path: &Path) -> anyhow::Result<()> {
+        // A gateway that runs on its last good file must still be within reach.
+        let config = || Config::load(path).or_else(|error| Config::last_good(path, error));
         match self {
-            Command::Run => run::run(&config),
-            Command::Check => check::run(&config),
-            Command::Status(args) => status::run(&config, &args),
-            Command::Export(args) => export::run(&config, &args),
-            Command::Record(args) => record::run(&config, &args),
-            Command::Maintenance(args) => maintenance::run(&config, &args),
+            Command::Run => run::run(path),
+            Command::Check => check::run(Config::load(path)?),
+            Command::Reload(args) => reload::run(&config()?, &args),
+            Command::Status(args) => status::run(&config()?, &args),
+            Command::Export(args) => export::run(&config()?, &args),
+            Command::Record(args) => record::run(&config()?, &args),
+            Command::Maintenance(args) => maintenance::run(&config()?, &args),
         }
     }
 }

@@ -13,6 +13,7 @@ use super::export::{Selection, create, latest_shelf, parse_label};
 use super::printable;
 use crate::config::Config;
 use crate::control::{Request, call, call_running};
+use crate::plan::Plan;
 
 const LOOK_EVERY: Duration = Duration::from_millis(200);
 
@@ -75,7 +76,9 @@ fn with_gateway<T>(config: &Config, work: impl FnOnce() -> anyhow::Result<T>) ->
     }
     std::thread::scope(|scope| {
         let (running, stopped) = oneshot::channel::<()>();
-        let gateway = scope.spawn(|| crate::gateway::run(config, async { drop(stopped.await) }));
+        let gateway = scope.spawn(|| {
+            crate::gateway::run(Plan::at_start(&config.path)?, async { drop(stopped.await) })
+        });
         while !gateway.is_finished() && !is_running().unwrap_or(false) {
             std::thread::sleep(LOOK_EVERY);
         }

@@ -1,12 +1,14 @@
 //! `run`: the daemon.
 
+use std::path::Path;
+
 use tokio::signal::unix::{SignalKind, signal};
 
-use crate::config::Config;
+use crate::plan::Plan;
 
-pub fn run(config: &Config) -> anyhow::Result<()> {
+pub fn run(path: &Path) -> anyhow::Result<()> {
     crate::logging::start(log::LevelFilter::Info);
-    crate::gateway::run(config, async {
+    crate::gateway::run(Plan::at_start(path)?, async {
         tokio::select! {
             () = wait_for(SignalKind::terminate()) => {}
             () = wait_for(SignalKind::interrupt()) => {}

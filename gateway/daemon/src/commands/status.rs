@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use humantime::format_duration;
-use spillwatch_messages::{Backlog, Health, LinkHealth, NodeHealth, TimeQuality};
+use spillwatch_messages::{Backlog, ConfigHealth, Health, LinkHealth, NodeHealth, TimeQuality};
 
 use super::printable;
-use crate::config::Config;
+use crate::config::{Config, Origin, Setting};
 use crate::control::{Request, call_running};
 
 #[derive(clap::Args)]
@@ -23,12 +23,13 @@ pub fn run(config: &Config, args: &Args) -> anyhow::Result<()> {
     let lines = if args.json {
         vec![serde_json::to_string(&health)?]
     } else {
-        describe(&config.site, &health).iter().map(|line| printable(line)).collect()
+        let settings: Vec<Setting> = call_running(&config.data_dir, &Request::Settings)?;
+        describe(&config.site, &health, &settings).iter().map(|line| printable(line)).collect()
     };
     Ok(lines.iter().try_for_each(|line| writeln!(std::io::stdout(), "{line}"))?)
 }
 
-fn describe(site: &str, health: &Health) -> Vec<String> {
+fn describe(site: &str, health: &Health, settings: &[Setting]) -> Vec<String> {
     let uptime = format_duration(Duration::from_secs(health.uptime_s));
     let clock = if health.time_quality == TimeQuality::Synchronised {
         "synchronised"
@@ -69,7 +70,31 @@ fn describe(site: &str, health: &Health) -> Vec<String> {
     let dropped = dropped.map(|dropped| format!("dropped: {}", count(dropped)));
     section("Backlog", Vec::from_iter([count(health.backlog)].into_iter().chain(dropped)));
     section("Links", health.links.iter().map(describe_link).collect());
+    section("Config", describe_config(&health.config));
+    section("Settings", settings.iter().map(describe_setting).collect());
     lines
+}
+
+fn describe_config(config: &ConfigHealth) -> Vec<String> {
+    let mut facts = vec![format!("local file {}", config.local)];
+    facts.extend(config.pushed.map(|serial| format!("pushed file {serial}")));
+    facts.extend(config.pushed_model.map(|serial| format!("pushed model {serial}")));
+    facts.extend(config.on_trial.then(|| "ON TRIAL".into()));
+    facts.extend((!config.takes_pushes).then(|| "takes no pushes".into()));
+    let problem =
+        config.problem.iter().map(|problem| format!("! the last good one is in force: {problem}"));
+    let expiries =
+        config.certificates.iter().map(|it| format!("{} expires at {}", it.key, it.expires));
+    std::iter::once(facts.join(", ")).chain(problem).chain(expiries).collect()
+}
+
+fn describe_setting(setting: &Setting) -> String {
+    let origin = match setting.origin {
+        Origin::Default => "default",
+        Origin::Local => "local",
+        Origin::Pushed => "pushed",
+    };
+    format!("{origin:9}{} = {}", setting.key, setting.value)
 }
 
 fn describe_node(node: &NodeHealth, width: usize) -> Vec<String> {
@@ -78,6 +103,7 @@ fn describe_node(node: &NodeHealth, width: usize) -> Vec<String> {
     facts.extend((node.lost > 0).then(|| format!("{} lost", node.lost)));
     facts.extend((node.dropped > 0).then(|| format!("{} dropped", node.dropped)));
     facts.extend(node.board.as_ref().map(|board| format!("board {board}")));
+    facts.extend(node.firmware.as_ref().map(|firmware| format!("firmware {firmware}")));
     facts.push(node.model.as_ref().map_or("no model".into(), |model| format!("model {model}")));
     facts.extend(node.simulated.then(|| "simulated".into()));
     let condition = node.condition.as_deref().unwrap_or("waiting");
@@ -95,10 +121,11 @@ fn describe_link(link: &LinkHealth) -> String {
     let state = match (link.up, &link.problem) {
         (true, _) => "up".into(),
         (false, Some(problem)) => format!("down ({problem})"),
-        (false, None) => "connecting".into(),
+        (false, None) => "not connected".into(),
     };
     let delivery =
         link.last_delivery.map_or(String::new(), |time| format!(", last delivery at {time:.0}"));
     let detail = link.detail.as_ref().map_or(String::new(), |detail| format!("; {detail}"));
-    format!("{} {state}{delivery}{detail}", link.name)
+    let signal = link.signal_dbm.map_or(String::new(), |dbm| format!(", signal {dbm} dBm"));
+    format!("{} {state}{signal}{delivery}{detail}", link.name)
 }

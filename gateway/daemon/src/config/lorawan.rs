@@ -1,6 +1,7 @@
 //! The `[lorawan]` table: its keys, its rules, and what the engine and the radio take from it.
 
 use std::collections::{BTreeMap, HashMap};
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use anyhow::{Context, anyhow, bail, ensure};
@@ -40,7 +41,7 @@ pub struct Lorawan {
     fair_use: Option<bool>,
     heartbeat_every: Option<Span>,
     #[serde(default)]
-    downlinks: bool,
+    pub downlinks: bool,
 }
 
 impl Lorawan {
@@ -130,17 +131,28 @@ impl Lorawan {
         Ok(LoraSettings {
             plan,
             activation: self.activation(reveal)?,
-            spreading_factors: self
-                .spreading_factors
-                .map_or(plan.spreading_factors(), |[fastest, slowest]| fastest..=slowest),
-            fair_use: self.fair_use.unwrap_or(true),
-            heartbeat_every: self.heartbeat_every.map_or(Duration::from_hours(1), |span| span.0),
+            spreading_factors: self.spreading_factors(),
+            fair_use: self.fair_use(),
+            heartbeat_every: self.heartbeat_every(),
             downlinks: self.downlinks,
             node_codes: node_codes(nodes)?,
         })
     }
 
-    fn plan(&self) -> Plan {
+    pub(super) fn spreading_factors(&self) -> RangeInclusive<u8> {
+        let all = self.plan().spreading_factors();
+        self.spreading_factors.map_or(all, |[fastest, slowest]| fastest..=slowest)
+    }
+
+    pub(super) fn fair_use(&self) -> bool {
+        self.fair_use.unwrap_or(true)
+    }
+
+    pub(super) fn heartbeat_every(&self) -> Duration {
+        self.heartbeat_every.map_or(Duration::from_hours(1), |span| span.0)
+    }
+
+    pub(super) fn plan(&self) -> Plan {
         let (sub_band, antenna_gain_db) =
             (self.sub_band.unwrap_or(2), self.antenna_gain.unwrap_or(2));
         Plan {

@@ -1,7 +1,12 @@
 //! The configuration, as it is written. `configs/gateway.toml` explains every key.
 
+mod layers;
+mod load;
 mod lorawan;
+mod modem;
+mod origins;
 mod parse;
+mod pushed;
 mod resolve;
 #[cfg(test)]
 mod tests;
@@ -13,18 +18,28 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::Deserialize;
+use spillwatch_messages::push::Key;
 use spillwatch_recordings::{DateOrder, Decimal};
 
-pub use parse::suggestion;
+pub use layers::{Layers, PushedFile, PushedModel};
+pub use origins::{Origin, Setting};
+pub use parse::{parse_toml, read_text, suggestion};
+pub use pushed::check_pushed;
 pub use resolve::Source;
-pub use values::Span;
-use values::{Board, Broker, Secret, Size, UtcOffset};
+pub use validate::{ensure_harmless_are_known, valid_name};
+use values::{Board, Size, UtcOffset};
+pub use values::{Broker, Secret, Span};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Config {
     #[serde(skip)]
     pub path: PathBuf,
+    #[serde(skip)]
+    pub layers: Layers,
+    /// Why this is not what the files now say.
+    #[serde(skip)]
+    pub problem: Option<String>,
     pub site: String,
     #[serde(default = "default_data_dir")]
     pub data_dir: PathBuf,
@@ -37,7 +52,17 @@ pub struct Config {
     #[serde(default)]
     pub nodes: BTreeMap<String, Node>,
     pub mqtt: Option<Mqtt>,
+    pub modem: Option<modem::Modem>,
     pub lorawan: Option<lorawan::Lorawan>,
+    #[serde(default)]
+    pub remote: Remote,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct Remote {
+    pub keys: Vec<Key>,
+    pub trial: Span,
 }
 
 #[derive(Deserialize)]
@@ -107,12 +132,16 @@ pub struct Mqtt {
     pub username: Option<String>,
     pub password: Option<Secret>,
     pub ca_file: Option<PathBuf>,
+    pub ca: Option<String>,
     pub certificate_file: Option<PathBuf>,
+    pub certificate: Option<String>,
     pub key: Option<Secret>,
     #[serde(default = "default_topic_prefix")]
     pub topic_prefix: String,
     #[serde(default = "default_health_every")]
     pub health_every: Span,
+    #[serde(default = "default_answer_within")]
+    pub answer_within: Span,
     #[serde(default)]
     pub all_samples: bool,
 }
@@ -127,6 +156,22 @@ impl Default for Clock {
     fn default() -> Self {
         Self { sync_file: "/run/systemd/timesync/synchronized".into() }
     }
+}
+
+impl Default for Remote {
+    fn default() -> Self {
+        Self { keys: Vec::new(), trial: Span(Duration::from_mins(10)) }
+    }
+}
+
+/// Whether a setting of this name must never be shown.
+fn is_secret(name: &str) -> bool {
+    let is_key = name == "key" || name.ends_with("_key");
+    ["password", "pin"].contains(&name) || (is_key && name != "power_key")
+}
+
+fn default_answer_within() -> Span {
+    Span(Duration::from_mins(2))
 }
 
 fn default_data_dir() -> PathBuf {

@@ -5,53 +5,46 @@ use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, anyhow, ensure};
+use serde::de::DeserializeOwned;
 
-use super::Config;
+use super::{Config, is_secret};
 
 const MAX_BYTES: u64 = 256 << 10;
 
-impl Config {
-    pub fn load(path: &Path) -> anyhow::Result<Self> {
-        let mut text = String::new();
-        let read = File::open(path).and_then(|file| {
-            encoding_rs_io::DecodeReaderBytes::new(file.take(MAX_BYTES + 1))
-                .read_to_string(&mut text)
-        });
-        read.with_context(|| format!("cannot read the configuration {}", path.display()))?;
-        ensure!(
-            text.len() as u64 <= MAX_BYTES,
-            "{}: a configuration has at most {MAX_BYTES} bytes",
-            path.display()
-        );
-        Self::parse(path, &text)
-    }
-
-    pub(super) fn parse(path: &Path, text: &str) -> anyhow::Result<Self> {
-        // `config` drops line numbers and rounds 1.5 into an integer, so `toml` looks first.
-        check(text).map_err(|(line, problem)| anyhow!("{}:{line}: {problem}", path.display()))?;
-        let layers = config::Config::builder()
-            .add_source(config::File::from_str(text, config::FileFormat::Toml));
-        let mut config: Self = layers.build()?.try_deserialize()?;
-        config.path = path.into();
-        config.nodes.retain(|_, node| node.enabled != Some(false));
-        config.anchor_paths(std::path::absolute(path)?.parent().unwrap_or(path));
-        config.validate().with_context(|| path.display().to_string())?;
-        Ok(config)
-    }
+pub fn read_text(path: &Path) -> anyhow::Result<String> {
+    let mut text = String::new();
+    let read = File::open(path).and_then(|file| {
+        encoding_rs_io::DecodeReaderBytes::new(file.take(MAX_BYTES + 1)).read_to_string(&mut text)
+    });
+    read.with_context(|| format!("cannot read the configuration {}", path.display()))?;
+    ensure!(
+        text.len() as u64 <= MAX_BYTES,
+        "{}: a configuration has at most {MAX_BYTES} bytes",
+        path.display()
+    );
+    Ok(text)
 }
 
-/// Gives the line and the problem. It never quotes the line, which may hold a secret.
-fn check(text: &str) -> Result<(), (usize, String)> {
-    let line = |error: &toml::de::Error| {
+/// The error gives the line and the problem. It never quotes the line, which may hold a secret.
+pub fn parse_toml<T: DeserializeOwned>(path: &Path, text: &str) -> anyhow::Result<T> {
+    let at = |error: &toml::de::Error, problem: &str| {
         let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start).min(text.len())];
-        1 + before.iter().filter(|&&byte| byte == b'\n').count()
+        let line = 1 + before.iter().filter(|&&byte| byte == b'\n').count();
+        anyhow!("{}:{line}: {problem}", path.display())
     };
-    let document = toml::Deserializer::parse(text)
-        .map_err(|error| (line(&error), error.message().to_owned()))?;
-    let Err(error) = serde_path_to_error::deserialize::<_, Config>(document) else { return Ok(()) };
+    let document = toml::Deserializer::parse(text).map_err(|error| at(&error, error.message()))?;
+    serde_path_to_error::deserialize(document).map_err(|error| at(error.inner(), &describe(&error)))
+}
+
+/// For merged layers, which have no lines.
+pub(super) fn from_table(table: toml::Table) -> anyhow::Result<Config> {
+    serde_path_to_error::deserialize(table).map_err(|error| anyhow!(describe(&error)))
+}
+
+fn describe(error: &serde_path_to_error::Error<toml::de::Error>) -> String {
     let key = error.path().to_string();
     let problem = explain(&key, error.inner().message());
-    Err((line(error.inner()), if key == "." { problem } else { format!("{key}: {problem}") }))
+    if key == "." { problem } else { format!("{key}: {problem}") }
 }
 
 /// Puts serde's words into a user's.
@@ -72,7 +65,7 @@ fn explain(key: &str, message: &str) -> String {
         }
         Some((key, _)) if message.starts_with("missing field") => format!("add the key `{key}`"),
         // serde would quote a secret that is written as a number.
-        _ if key.split('.').any(|part| part == "password" || part.ends_with("key")) => {
+        _ if key.split('.').any(is_secret) => {
             "expected text in quotes, { file = \"PATH\" } or { credential = \"NAME\" }".into()
         }
         _ => [

@@ -7,16 +7,20 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, ensure};
-use rumqttc::MqttOptions;
 use spillwatch_detect::{self as detect, Model};
-use spillwatch_engine::{self as engine, LoraSettings, NodeSettings, Settings, Uplink};
+use spillwatch_engine::{
+    self as engine, LoraSettings, NodeSettings, RemoteSettings, Settings, Uplink,
+};
+use spillwatch_messages::ConfigHealth;
+use spillwatch_messages::push::sha256;
 
-use super::{Config, Detection, Kind, Node, Secret, lorawan, suggestion};
+use super::{Config, Detection, Kind, Mqtt, Node, Secret, lorawan, modem, suggestion};
 use crate::follow::Folder;
 
 const DEFAULT_BAUD: u32 = 115_200;
 
 /// Where a node's readings come from.
+#[derive(PartialEq)]
 pub enum Source {
     Port { path: PathBuf, baud: u32 },
     Folder(Folder),
@@ -32,27 +36,28 @@ impl Config {
                 [&mut node.port, &mut node.folder, &mut node.detection.model].into_iter().flatten(),
             );
         }
-        let mut secrets = Vec::new();
-        if let Some(mqtt) = &mut self.mqtt {
-            paths.extend([&mut mqtt.ca_file, &mut mqtt.certificate_file].into_iter().flatten());
-            secrets.extend([&mut mqtt.password, &mut mqtt.key]);
-        }
-        if let Some(lorawan) = &mut self.lorawan {
-            secrets.extend([
-                &mut lorawan.app_key,
-                &mut lorawan.network_key,
-                &mut lorawan.app_session_key,
-            ]);
-        }
-        for secret in secrets.into_iter().flatten() {
-            if let Secret::File { file } = secret {
+        if let Some(modem) = &mut self.modem {
+            paths.push(&mut modem.port);
+            if let Some(modem::Key::File(file)) = &mut modem.power_key {
                 paths.push(file);
             }
         }
         paths.into_iter().for_each(|path| *path = folder.join(&path));
+        self.mqtt.iter_mut().for_each(|mqtt| mqtt.anchor_paths(folder));
+        self.secrets().for_each(|secret| secret.anchor(folder));
     }
 
-    /// Reads the models, and leaves out LoRaWAN, which has secrets. A missing one is a mistake; a damaged one must not stop the alerts.
+    fn secrets(&mut self) -> impl Iterator<Item = &mut Secret> {
+        let mqtt = self.mqtt.iter_mut().flat_map(|it| [&mut it.password, &mut it.key]);
+        let modem = self.modem.iter_mut().flat_map(|it| [&mut it.pin, &mut it.password]);
+        let lorawan = self
+            .lorawan
+            .iter_mut()
+            .flat_map(|it| [&mut it.app_key, &mut it.network_key, &mut it.app_session_key]);
+        mqtt.chain(modem).chain(lorawan).flatten()
+    }
+
+    /// Reads the models, and leaves out LoRaWAN and the modem, which have secrets. A missing one is a mistake; a damaged one must not stop the alerts.
     pub fn settings(&self) -> anyhow::Result<Settings> {
         let mut models = HashMap::new();
         let mut nodes = Vec::new();
@@ -81,6 +86,7 @@ impl Config {
         let uplink = self.mqtt.as_ref().map(|mqtt| Uplink {
             topic_prefix: mqtt.topic_prefix.clone(),
             health_every: mqtt.health_every.0,
+            answer_within: mqtt.answer_within.0,
             all_samples: mqtt.all_samples,
         });
         Ok(Settings {
@@ -89,7 +95,17 @@ impl Config {
             cap_bytes: self.store.cap.0,
             nodes,
             uplink,
+            cellular: None,
             lora: None,
+            remote: RemoteSettings { keys: self.remote.keys.clone(), trial: self.remote.trial.0 },
+            config: ConfigHealth {
+                local: sha256(self.layers.local.as_bytes())[..8].into(),
+                takes_pushes: !self.remote.keys.is_empty(),
+                pushed: self.layers.pushed.as_ref().map(|file| file.serial),
+                pushed_model: self.layers.models.values().map(|model| model.serial).max(),
+                problem: self.problem.clone(),
+                ..ConfigHealth::default()
+            },
         })
     }
 
@@ -103,18 +119,9 @@ impl Config {
         settings.transpose().with_context(|| self.path.display().to_string())
     }
 
-    pub fn broker(&self) -> anyhow::Result<Option<MqttOptions>> {
-        let options = self.mqtt.as_ref().map(|mqtt| crate::mqtt::options(&self.site, mqtt));
-        options.transpose().with_context(|| self.path.display().to_string())
-    }
-
     /// Whether a secret is a systemd credential that this process was not given.
-    pub fn lacks_credentials(&self) -> bool {
-        let keys =
-            self.lorawan.iter().flat_map(|it| [&it.app_key, &it.network_key, &it.app_session_key]);
-        let mut secrets =
-            self.mqtt.iter().flat_map(|mqtt| [&mqtt.password, &mqtt.key]).chain(keys).flatten();
-        secrets.any(|secret| matches!(secret, Secret::Credential { .. }))
+    pub fn lacks_credentials(&mut self) -> bool {
+        self.secrets().any(|secret| matches!(secret, Secret::Credential { .. }))
             && Secret::credentials_folder().is_none()
     }
 
@@ -125,7 +132,20 @@ impl Config {
     }
 }
 
+impl Mqtt {
+    /// Takes relative paths from `folder`, which must start at the root.
+    pub fn anchor_paths(&mut self, folder: &Path) {
+        let files = [&mut self.ca_file, &mut self.certificate_file].into_iter().flatten();
+        files.for_each(|path| *path = folder.join(&path));
+        [&mut self.password, &mut self.key].into_iter().flatten().for_each(|it| it.anchor(folder));
+    }
+}
+
 impl Node {
+    pub(super) fn baud(&self) -> u32 {
+        self.baud.unwrap_or(DEFAULT_BAUD)
+    }
+
     fn engine_kind(&self) -> engine::Kind {
         match self.kind {
             Kind::Serial => engine::Kind::Serial { board: self.board.map(|board| board.0) },
@@ -139,10 +159,7 @@ impl Node {
 
     fn source(&self) -> Source {
         let Some(path) = self.folder.clone() else {
-            return Source::Port {
-                path: self.port.clone().unwrap_or_default(),
-                baud: self.baud.unwrap_or(DEFAULT_BAUD),
-            };
+            return Source::Port { path: self.port.clone().unwrap_or_default(), baud: self.baud() };
         };
         let options = spillwatch_recordings::Options {
             channels: self.channels.clone().unwrap_or_default(),
@@ -160,7 +177,7 @@ impl Node {
 }
 
 impl Detection {
-    fn over(&self, site: &Detection) -> detect::Settings {
+    pub(super) fn over(&self, site: &Detection) -> detect::Settings {
         let default = detect::Settings::default();
         let limits = self.limits.as_ref().or(site.limits.as_ref()).into_iter().flatten();
         detect::Settings {

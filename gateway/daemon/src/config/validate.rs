@@ -4,19 +4,20 @@ use std::collections::HashMap;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use anyhow::{bail, ensure};
+use anyhow::{Context, bail, ensure};
 use humantime::format_duration;
 use spillwatch_detect::MAX_CHANNELS;
-use spillwatch_engine::MAX_NODES;
+use spillwatch_engine::{MAX_NODES, NodeSettings};
 
-use super::{Config, Detection, Kind, Mqtt, Node, Span};
+use super::{Config, Detection, Kind, Mqtt, Node, Span, suggestion};
+use crate::lorawan::Device;
 
-const SECOND: Duration = Duration::from_secs(1);
-const HOUR: Duration = Duration::from_hours(1);
+pub(super) const SECOND: Duration = Duration::from_secs(1);
+pub(super) const HOUR: Duration = Duration::from_hours(1);
 
 impl Config {
     pub(super) fn validate(&self) -> anyhow::Result<()> {
-        name("site", &self.site)?;
+        valid_name("site", &self.site)?;
         within("store.commit_every", Some(self.store.commit_every), SECOND..=HOUR)?;
         ensure!(self.store.cap.0 >= 16_000_000, "store.cap: expected \"16 MB\" or more");
         self.detection.validate("detection")?;
@@ -32,7 +33,7 @@ impl Config {
         let mut taken = HashMap::new();
         for (node_name, node) in &self.nodes {
             let key = format!("nodes.{node_name}");
-            name(&key, node_name)?;
+            valid_name(&key, node_name)?;
             node.validate(&key)?;
             let port = node.port.as_ref().map(|port| ("port", port.display().to_string()));
             let logs = node
@@ -49,7 +50,34 @@ impl Config {
             }
         }
         self.lorawan.iter().try_for_each(|lorawan| lorawan.validate(&self.nodes))?;
-        self.mqtt.iter().try_for_each(Mqtt::validate)
+        self.mqtt.iter().try_for_each(Mqtt::validate)?;
+        self.validate_modem()?;
+        within("remote.trial", Some(self.remote.trial), 10 * SECOND..=HOUR)?;
+        ensure!(
+            self.remote.keys.is_empty() || self.mqtt.is_some(),
+            "remote.keys: pushes come by MQTT, so it needs [mqtt]"
+        );
+        Ok(())
+    }
+
+    fn validate_modem(&self) -> anyhow::Result<()> {
+        let Some(modem) = &self.modem else { return Ok(()) };
+        let radio = self.lorawan.as_ref().map(|lorawan| lorawan.device()).transpose()?;
+        modem.validate(&if let Some(Device::Hat(hat)) = radio {
+            hat.pins()
+        } else {
+            Vec::new()
+        })?;
+        ensure!(
+            self.mqtt.is_some() || !modem.sms.to.is_empty(),
+            "modem: it has nothing to do. Add [mqtt], or numbers in modem.sms.to"
+        );
+        if let Some((name, _)) =
+            self.nodes.iter().find(|(_, it)| it.port.as_ref() == Some(&modem.port))
+        {
+            bail!("modem.port: it is also nodes.{name}.port");
+        }
+        Ok(())
     }
 }
 
@@ -143,7 +171,7 @@ impl Detection {
 }
 
 impl Mqtt {
-    fn validate(&self) -> anyhow::Result<()> {
+    pub fn validate(&self) -> anyhow::Result<()> {
         let is_level = |level: &str| {
             !level.is_empty() && !level.contains(|c: char| "+#$".contains(c) || c.is_control())
         };
@@ -154,19 +182,23 @@ impl Mqtt {
             "mqtt.topic_prefix: expected up to 128 bytes such as \"utility/sewer\", without + # $"
         );
         within("mqtt.health_every", Some(self.health_every), SECOND..=HOUR * 24)?;
+        within("mqtt.answer_within", Some(self.answer_within), SECOND..=HOUR / 6)?;
+        for (key, pem) in [("mqtt.ca", &self.ca), ("mqtt.certificate", &self.certificate)] {
+            pem.iter().try_for_each(|pem| {
+                crate::tls::certificates(pem.as_bytes()).map(drop).context(key)
+            })?;
+        }
+        let has_certificate = self.certificate_file.is_some() || self.certificate.is_some();
         ensure!(
             self.password.is_none() || self.username.is_some(),
             "mqtt.password: it needs mqtt.username"
         );
         ensure!(
-            self.key.is_some() || self.certificate_file.is_none(),
-            "mqtt.certificate_file: it needs mqtt.key"
+            self.key.is_some() || !has_certificate,
+            "mqtt.key: a certificate of the gateway's own needs it"
         );
-        ensure!(
-            self.key.is_none() || self.certificate_file.is_some(),
-            "mqtt.key: it needs mqtt.certificate_file"
-        );
-        let wants_tls = self.ca_file.is_some() || self.key.is_some();
+        ensure!(self.key.is_none() || has_certificate, "mqtt.key: it needs mqtt.certificate_file");
+        let wants_tls = self.ca_file.is_some() || self.ca.is_some() || self.key.is_some();
         ensure!(
             self.broker.tls || !wants_tls,
             "mqtt.broker: certificates are set, so write mqtts:// for mqtt://"
@@ -175,8 +207,19 @@ impl Mqtt {
     }
 }
 
+/// A misspelt name would leave a harmless substance urgent.
+pub fn ensure_harmless_are_known(node: &NodeSettings) -> anyhow::Result<()> {
+    let Some(Ok(model)) = &node.model else { return Ok(()) };
+    let substances: Vec<&str> = model.substances().collect();
+    let is_known = |name: &&String| substances.iter().any(|it| it.eq_ignore_ascii_case(name));
+    if let Some(name) = node.detection.harmless.iter().find(|name| !is_known(name)) {
+        bail!("detection.harmless: the model has no `{name}`. {}", suggestion(name, &substances));
+    }
+    Ok(())
+}
+
 /// Names become parts of topics and of file names.
-fn name(key: &str, name: &str) -> anyhow::Result<()> {
+pub fn valid_name(key: &str, name: &str) -> anyhow::Result<()> {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
     let sound = name.len() <= 48
         && name.starts_with(|c: char| c.is_ascii_alphanumeric())

@@ -1,6 +1,6 @@
 //! Values that are written as text and mean more.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Context;
@@ -84,7 +84,7 @@ impl TryFrom<String> for UtcOffset {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, PartialEq, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Broker {
     pub host: String,
@@ -132,6 +132,13 @@ impl Secret {
     /// Where systemd puts the credentials of the service.
     pub fn credentials_folder() -> Option<PathBuf> {
         std::env::var_os("CREDENTIALS_DIRECTORY").map(PathBuf::from)
+    }
+
+    /// Takes a relative path from `folder`.
+    pub fn anchor(&mut self, folder: &Path) {
+        if let Secret::File { file } = self {
+            *file = folder.join(&file);
+        }
     }
 
     pub fn reveal(&self, key: &str) -> anyhow::Result<String> {

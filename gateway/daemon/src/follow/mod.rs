@@ -22,7 +22,7 @@ use follower::Follower;
 /// A network share tells of no change, and a folder that is missing cannot be watched.
 const LOOK_AGAIN_MS: u16 = 30_000;
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Folder {
     pub path: PathBuf,
     /// Which file names are logs, with `*` and `?`.

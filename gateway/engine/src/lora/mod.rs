@@ -1,7 +1,6 @@
 //! The LoRaWAN link: what is sent, when, and at which rate. A driver performs one exchange at a time.
 
 mod budget;
-mod clock;
 mod health;
 mod ledger;
 mod outcome;
@@ -17,8 +16,9 @@ use serde::{Deserialize, Serialize};
 use spillwatch_lorawan::Outcome;
 use spillwatch_messages::{Id, LinkHealth};
 
+use crate::clock::Clock;
 use crate::node::{Node, Sighting};
-use crate::store::Revision;
+use crate::store::{Revision, State};
 use crate::{Action, Shared};
 use budget::Budget;
 use ledger::{Counters, Ledger};
@@ -41,10 +41,7 @@ pub(crate) struct Link {
     settings: LoraSettings,
     ledger: Ledger,
     memory: Memory,
-    /// The link's clock, less the uptime.
-    clock_lead_ms: u64,
-    /// When the last run ended, and what a node's clock read then.
-    last_run: Option<(u64, Sighting)>,
+    clock: Clock,
     flight: Option<Flight>,
     wake_ms: u64,
     paused_until_ms: u64,
@@ -104,27 +101,26 @@ impl Link {
     /// The error, which is also a notice, says why no frame could be sent safely.
     pub fn restore(settings: LoraSettings, shared: &mut Shared) -> Result<Self, LinkHealth> {
         let fresh = || Memory { spreading_factor: FIRST_SPREADING_FACTOR, ..Memory::default() };
-        let memory: Memory = shared.store.lora().unwrap_or_else(fresh);
+        let memory: Memory = shared.store.state(State::Lora).unwrap_or_else(fresh);
         let Some(ledger) = Ledger::load(&settings, memory.spare_counters, shared) else {
             let text = "LoRaWAN is off: its frame counter is lost. Give it new keys, and delete samples/lorawan.";
             shared.notice(None, "lorawan_unsafe", text.into());
             return Err(LinkHealth {
                 name: NAME.into(),
-                up: false,
                 problem: Some(text.into()),
-                last_delivery: None,
-                detail: None,
+                ..LinkHealth::default()
             });
         };
+        let now = ledger.clock_ms.max(memory.clock_ms);
+        let last_run = memory.sighting.clone().map(|sighting| (memory.clock_ms, sighting));
         let mut link = Self {
-            clock_lead_ms: ledger.clock_ms.max(memory.clock_ms),
+            clock: Clock::resume(now, last_run, shared.now),
             // A gateway that keeps crashing must not send at every start.
             paused_until_ms: if ledger.clock_ms > memory.clock_ms {
                 ledger.clock_ms + PAUSE_AFTER_CRASH_MS
             } else {
                 0
             },
-            last_run: memory.sighting.clone().map(|sighting| (memory.clock_ms, sighting)),
             chance: fastrand::Rng::with_seed(shared.post.epoch().into()),
             settings,
             ledger,
@@ -141,8 +137,8 @@ impl Link {
             was_answered: false,
         };
 
-        if link.last_run.is_some() {
-            link.paused_until_ms = link.paused_until_ms.max(link.clock_lead_ms + WAIT_FOR_NODES_MS);
+        if link.clock.last_run.is_some() {
+            link.paused_until_ms = link.paused_until_ms.max(now + WAIT_FOR_NODES_MS);
         }
         // These outlived the queue in the journal, or were raised before there was a radio.
         for (id, mut revision) in shared.store.undelivered_incidents() {
@@ -153,12 +149,23 @@ impl Link {
         Ok(link)
     }
 
+    /// Says whether the session can go on under these settings.
+    pub fn adopt(&mut self, settings: &LoraSettings) -> bool {
+        let old = &self.settings;
+        let goes_on = old.plan == settings.plan && old.activation == settings.activation;
+        if goes_on {
+            self.settings = settings.clone();
+            self.changed();
+        }
+        goes_on
+    }
+
     pub fn offer(&mut self, id: Id, revision: &Revision, shared: &mut Shared) {
         let Some(&code) = self.settings.node_codes.get(&revision.message.node) else { return };
         if id.counter <= self.memory.offered_to {
             return;
         }
-        let now = self.clock_ms(shared.now);
+        let now = self.clock.ms(shared.now);
         self.memory.offered_to = id.counter;
         if self.memory.queue.offer(revision, code, now) {
             shared.notice(
@@ -201,16 +208,18 @@ impl Link {
 
     pub fn deadline(&self) -> Option<Duration> {
         let at = self.flight.as_ref().map_or(self.wake_ms, |flight| flight.by_ms);
-        (at < u64::MAX).then(|| Duration::from_millis(at.saturating_sub(self.clock_lead_ms)))
+        (at < u64::MAX).then(|| self.clock.uptime_at(at))
     }
 
     pub fn tick(&mut self, nodes: &[Node], shared: &mut Shared) {
-        self.credit_time_off(nodes, shared.now);
+        if let Some(credit_ms) = self.clock.credit_time_off(nodes, shared.now) {
+            self.memory.queue.credit(credit_ms);
+        }
         let in_maintenance = nodes.iter().any(|node| node.is_in_maintenance(shared.now));
         if std::mem::replace(&mut self.memory.in_maintenance, in_maintenance) != in_maintenance {
             self.report();
         }
-        let now = self.clock_ms(shared.now);
+        let now = self.clock.ms(shared.now);
         if self.flight.as_ref().is_some_and(|flight| flight.by_ms <= now) {
             shared.actions.push_back(Action::ResetRadio);
             self.exchanged(
@@ -223,7 +232,7 @@ impl Link {
                 Err(later) => self.wake_ms = later,
                 Ok((_, Ok((exchange, flight)))) => {
                     // A credit from now on would make this frame seem older than it is.
-                    (self.flight, self.last_run) = (Some(flight), None);
+                    (self.flight, self.clock.last_run) = (Some(flight), None);
                     shared.actions.push_back(Action::Exchange(Box::new(exchange)));
                 }
                 Ok((job, Err(error))) => {
@@ -250,11 +259,11 @@ impl Link {
     }
 
     pub fn save(&mut self, nodes: &[Node], shared: &mut Shared) {
-        self.memory.clock_ms = self.clock_ms(shared.now);
+        self.memory.clock_ms = self.clock.ms(shared.now);
         self.memory.spare_counters = self.ledger.spare_counters();
-        self.memory.sighting = self.sighting(nodes, shared.now);
+        self.memory.sighting = self.clock.sighting(nodes, shared.now);
         (self.unsaved, self.was_answered) = (false, false);
-        shared.store.keep_lora(&self.memory);
+        shared.store.keep_state(State::Lora, &self.memory);
     }
 
     fn seems_dead(&self) -> bool {

@@ -6,7 +6,7 @@ use spillwatch_messages::lorawan::{COMMAND_PORT, Command, Downlink};
 use super::budget::HOUR;
 use super::schedule::{CHECK_AFTER_MS, Job};
 use super::{Flight, Link};
-use crate::Shared;
+use crate::{Shared, clock};
 
 /// The rate goes faster by as many steps as leave this margin. Each step costs 2.5 dB.
 const WANTED_MARGIN_DB: f32 = 10.0;
@@ -17,7 +17,7 @@ const FAULT_WAITS_MS: (u64, u64) = (5_000, HOUR / 12);
 impl Link {
     /// Gives the command that came, if one did and it is to be obeyed.
     pub fn exchanged(&mut self, outcome: Outcome, shared: &mut Shared) -> Option<Command> {
-        let (flight, now) = (self.flight.take()?, self.clock_ms(shared.now));
+        let (flight, now) = (self.flight.take()?, self.clock.ms(shared.now));
         self.changed();
         let answer = match outcome {
             Outcome::Failed { reason, sent } => {
@@ -63,6 +63,7 @@ impl Link {
         for &(incident, revision, was_due) in &flight.alerts {
             if acknowledged {
                 self.memory.queue.delivered(incident, revision);
+                shared.heard.push(incident);
             } else if was_due {
                 self.memory.queue.tried(incident, revision, now, seems_dead);
             }
@@ -138,8 +139,8 @@ impl Link {
     }
 
     /// With a random part, so that gateways which lost the network together do not return together.
-    pub(super) fn backed_off(&mut self, (first, longest): (u64, u64), failures: u32) -> u64 {
-        let wait = (first << failures.min(20)).min(longest);
+    pub(super) fn backed_off(&mut self, waits: (u64, u64), failures: u32) -> u64 {
+        let wait = clock::backed_off(waits, failures);
         wait + self.chance.u64(..=wait / 4)
     }
 }

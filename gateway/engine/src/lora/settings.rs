@@ -24,7 +24,7 @@ pub struct LoraSettings {
     pub node_codes: BTreeMap<String, u8>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Activation {
     Otaa(Credentials),
     Abp(Session),

@@ -17,11 +17,12 @@ use spillwatch_detect::{Detector, DetectorState, Model, Namer, Sample};
 use spillwatch_messages::block::{Block, Origin, Row};
 
 use crate::store::Layout;
-use crate::{NodeSettings, Shared};
+use crate::{Kind, NodeSettings, Shared};
 pub use board::Sighting;
 use incidents::Ticket;
 pub use log::LogPosition;
 use parcels::Parcels;
+pub(crate) use parcels::send_samples;
 use timeline::Timeline;
 
 const MOST_UNSAVED_ROWS: u64 = 4096;
@@ -73,6 +74,10 @@ struct Saved {
 impl Node {
     pub fn name(&self) -> &str {
         &self.settings.name
+    }
+
+    pub fn kind(&self) -> &Kind {
+        &self.settings.kind
     }
 
     pub fn boot(&self) -> Option<u32> {

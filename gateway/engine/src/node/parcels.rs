@@ -92,7 +92,7 @@ impl Parcels {
     }
 }
 
-fn send_samples(node: &str, rows: Range<u64>, incident: Option<Id>, post: &mut Post) {
+pub(crate) fn send_samples(node: &str, rows: Range<u64>, incident: Option<Id>, post: &mut Post) {
     for start in rows.clone().step_by(ROWS_A_PARCEL as usize) {
         post.send(Parcel::Samples {
             node: node.into(),

@@ -1,4 +1,6 @@
-//! Brings a node back from the store, after a stop of any kind.
+//! A node's coming and going: back from the store after a stop of any kind, new settings, and its end.
+
+use spillwatch_detect::Detector;
 
 use super::{MOST_UNSAVED_ROWS, Node, Parcels, Saved};
 use crate::store::Layout;
@@ -35,6 +37,24 @@ impl Node {
         shared.store.shelf.resume(node.name(), node.saved.rows);
         shared.store.look_for_holes(node.name(), newest_slice.unwrap_or(0)..node.saved.rows);
         node
+    }
+
+    /// The baseline and open incidents carry on.
+    pub fn reconfigure(&mut self, settings: NodeSettings, shared: &mut Shared) {
+        let model_id = |it: &NodeSettings| it.model.clone().map(|it| it.map(|model| model.id()));
+        let old = std::mem::replace(&mut self.settings, settings);
+        self.port.take_if(|_| old.kind != self.settings.kind);
+        if old.detection != self.settings.detection || model_id(&old) != model_id(&self.settings) {
+            self.start_detector(self.detector.as_ref().map(Detector::state), shared);
+        }
+    }
+
+    /// Nothing would ever close an incident that was left open. A quiet node keeps its baseline, in case it returns.
+    pub fn retire(&mut self, shared: &mut Shared) {
+        if self.open_incidents().next().is_some() {
+            self.forget_probe(shared);
+        }
+        self.save(true, shared);
     }
 
     /// A power cut can leave blocks on the shelf that the saved detector has not seen. None of them was acknowledged,

@@ -59,6 +59,12 @@ impl Frames {
         Self { deframer: Deframer::default(), session }
     }
 
+    pub fn renumber(&mut self, port: usize, nodes: &[Option<usize>]) {
+        let peer = self.session.peer.take();
+        self.session.peer = peer.and_then(|peer| Some(Peer { node: nodes[peer.node]?, ..peer }));
+        self.session.port = port;
+    }
+
     pub fn opened(&mut self, shared: &mut Shared) {
         *self = Self::new(self.session.port);
         self.session.reset_at = shared.now.uptime + RESET_AFTER;

@@ -20,7 +20,7 @@ const GAPS: [&str; 8] = ["", "-", "ovf", "err", "null", "none", "na", "n/a"];
 pub(super) struct Lines {
     layout: Layout,
     period_ms: u64,
-    /// The board says nothing of its boots, so each run of the gateway counts as one.
+    /// The board says nothing of its boots, so each run of the gateway, or of this port, counts as one.
     boot: u32,
     line: Vec<u8>,
     /// The start of the present line was missed, or it is too long.

@@ -38,11 +38,11 @@ pub(crate) struct Port {
 }
 
 impl Port {
-    pub fn new(index: usize, kind: &Kind, epoch: u32) -> Option<Self> {
+    pub fn new(index: usize, kind: &Kind, boot: u32) -> Option<Self> {
         let protocol = match kind {
             Kind::Serial { .. } => Protocol::Frames(Box::new(Frames::new(index))),
             Kind::Lines { channels, period } => {
-                Protocol::Lines(Lines::new(channels, *period, epoch))
+                Protocol::Lines(Lines::new(channels, *period, boot))
             }
             Kind::Follow => return None,
         };
@@ -62,6 +62,16 @@ impl Port {
             .iter_mut()
             .find(|port| port.index == index)
             .expect("drivers only speak of ports that they were asked to open")
+    }
+
+    /// Takes the new number of each port and of each node, by the old one. Says whether this port still has one.
+    pub fn renumber(&mut self, ports: &[Option<usize>], nodes: &[Option<usize>]) -> bool {
+        let Some(index) = ports[self.index] else { return false };
+        self.index = index;
+        if let Protocol::Frames(frames) = &mut self.protocol {
+            frames.renumber(index, nodes);
+        }
+        true
     }
 
     pub fn opened(&mut self, shared: &mut Shared) {

@@ -38,12 +38,29 @@ pub use shelf::Shelf;
 pub(crate) use tally::minute_of;
 
 const COUNTER: &str = "counter";
-const LORA: &str = "lorawan";
 const INCIDENTS: &str = "incident/";
 /// Each look at the outbox steps over the removals that are not yet on disk.
 const MOST_UNSAVED_REMOVALS: usize = 100;
 /// While the disk fails, this much of the newest samples waits in memory: three days of one probe.
 const MOST_UNWRITTEN_BYTES: usize = 1 << 20;
+
+/// The machines of which there is only one.
+#[derive(Clone, Copy)]
+pub(crate) enum State {
+    Lora,
+    Cellular,
+    Remote,
+}
+
+impl State {
+    fn key(self) -> &'static str {
+        match self {
+            State::Lora => "lorawan",
+            State::Cellular => "cellular",
+            State::Remote => "remote",
+        }
+    }
+}
 
 pub struct Store {
     pub(crate) shelf: Shelf,
@@ -116,12 +133,12 @@ impl Store {
         self.index.put(format!("node/{name}"), state);
     }
 
-    pub(crate) fn lora<T: DeserializeOwned>(&self) -> Option<T> {
-        self.index.get(LORA)
+    pub(crate) fn state<T: DeserializeOwned>(&self, of: State) -> Option<T> {
+        self.index.get(of.key())
     }
 
-    pub(crate) fn keep_lora(&mut self, state: &impl Serialize) {
-        self.index.put(LORA.into(), state);
+    pub(crate) fn keep_state(&mut self, of: State, state: &impl Serialize) {
+        self.index.put(of.key().into(), state);
     }
 
     pub(crate) fn files(&mut self) -> &mut dyn Files {

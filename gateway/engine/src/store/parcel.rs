@@ -41,12 +41,9 @@ impl Parcel {
         if let Parcel::Incident(revision) = self { Some(revision) } else { None }
     }
 
-    /// A harmless name still leaves at once, since it stands down the alarm before it.
     pub fn is_pressing(&self) -> bool {
         match self {
-            Parcel::Incident(revision) => {
-                revision.message.urgent || revision.message.phase != Phase::Closed
-            }
+            Parcel::Incident(revision) => revision.is_pressing(),
             Parcel::Notice { .. } => true,
             Parcel::Samples { .. } | Parcel::Summaries { .. } => false,
         }
@@ -70,6 +67,11 @@ pub struct Revision {
 }
 
 impl Revision {
+    /// A harmless name still leaves at once, since it stands down the alarm before it.
+    pub(crate) fn is_pressing(&self) -> bool {
+        self.message.urgent || self.message.phase != Phase::Closed
+    }
+
     pub(crate) fn corrected(self, shelf: &Shelf) -> Incident {
         let mut message = self.message;
         let shift_ms =

@@ -78,6 +78,15 @@ impl Shelf {
         self.tier(node, Tier::Full).next_back().map(|(key, _)| key.first_row)
     }
 
+    /// Where the node's next slice of samples starts.
+    pub(crate) fn slice_after(&self, node: &str, row: u64) -> Option<u64> {
+        let next = |tier| {
+            let Range { start, end } = whole_tier(node, tier);
+            self.slices.range(Key { first_row: row + 1, ..start }..end).next()
+        };
+        [Tier::Kept, Tier::Full].into_iter().filter_map(next).map(|(key, _)| key.first_row).min()
+    }
+
     /// Lets the node go on at `next_row`. Slices from there on are what a power cut left after a hole.
     pub(crate) fn resume(&mut self, node: &str, next_row: u64) {
         let stale = self

@@ -124,7 +124,7 @@ impl Wiring {
 }
 
 /// A chip, and wiring that has been checked against it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Hat {
     pub(super) chip: Chip,
     pub(super) spi: u8,
@@ -187,6 +187,14 @@ impl Hat {
             ));
         }
         Ok(hat)
+    }
+
+    /// Every pin that the radio or its bus uses.
+    pub fn pins(&self) -> Vec<u8> {
+        let bus = &BUSES[usize::from(self.spi)];
+        let own =
+            self.outputs_at_rest().map(|(pin, _)| pin).chain(self.interrupts()).chain(self.busy);
+        own.chain(bus.lines).chain(bus.selects.iter().copied()).collect()
     }
 
     pub(super) fn tcxo(&self) -> Option<TcxoCtrlVoltage> {

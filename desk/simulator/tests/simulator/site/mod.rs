@@ -36,15 +36,22 @@ fn settings(names: &[&str]) -> Settings {
         detection: Default::default(),
         model: None,
     };
-    let uplink =
-        Uplink { topic_prefix: "spillwatch".into(), health_every: 15 * MINUTE, all_samples: false };
+    let uplink = Uplink {
+        topic_prefix: "spillwatch".into(),
+        health_every: 15 * MINUTE,
+        answer_within: 2 * MINUTE,
+        all_samples: false,
+    };
     Settings {
         site: "test".into(),
         commit_every: 5 * MINUTE,
         cap_bytes: 1 << 30,
         nodes: names.iter().map(node).collect(),
         uplink: Some(uplink),
+        cellular: None,
         lora: None,
+        remote: Default::default(),
+        config: Default::default(),
     }
 }
 

@@ -1,0 +1,171 @@
+//! A pushed file: which settings it may hold, and how it is laid over the local one.
+
+use std::path::Path;
+
+use anyhow::{anyhow, bail, ensure};
+use toml::{Table, Value};
+
+use super::parse::{from_table, parse_toml};
+use super::{Config, Layers, suggestion};
+
+/// Nothing here is a path, a program, an operator's key, or able to destroy data or lock the SIM.
+const PUSHABLE: &[&str] = &[
+    "store.commit_every",
+    "detection.sensitivity",
+    "detection.rebaseline_after",
+    "detection.harmless",
+    "detection.limits.*.below",
+    "detection.limits.*.above",
+    "nodes.*.enabled",
+    "nodes.*.baud",
+    "nodes.*.period",
+    "nodes.*.detection.sensitivity",
+    "nodes.*.detection.rebaseline_after",
+    "nodes.*.detection.harmless",
+    "nodes.*.detection.limits.*.below",
+    "nodes.*.detection.limits.*.above",
+    "mqtt.broker",
+    "mqtt.username",
+    "mqtt.password",
+    "mqtt.ca",
+    "mqtt.certificate",
+    "mqtt.topic_prefix",
+    "mqtt.health_every",
+    "mqtt.answer_within",
+    "mqtt.all_samples",
+    "modem.apn",
+    "modem.username",
+    "modem.password",
+    "modem.roaming",
+    "modem.connect_every",
+    "modem.budget.connection_time",
+    "modem.budget.connection_bytes",
+    "modem.budget.month_time",
+    "modem.budget.month_bytes",
+    "modem.sms.to",
+    "modem.sms.after",
+    "modem.sms.most_a_day",
+    "lorawan.heartbeat_every",
+    "lorawan.spreading_factors",
+    "lorawan.fair_use",
+    "lorawan.downlinks",
+];
+
+/// Only a site that has the hardware, or the broker, can be told about it.
+const LOCAL_TABLES: [&str; 3] = ["mqtt", "modem", "lorawan"];
+
+/// A site with every table, against which a file can be checked far from its own.
+const ANY_SITE: &str = "site = 'any'
+mqtt = { broker = 'any', username = 'any', certificate_file = 'any', key = 'any' }
+modem.username = 'any'
+lorawan = { region = 'EU868', radio = 'dragino', dev_eui = '0000000000000000', app_key = 'any' }";
+
+pub(super) struct Pushed(pub Table);
+
+impl Pushed {
+    pub fn parse(name: &Path, text: &str) -> anyhow::Result<Self> {
+        let table: Table = parse_toml(name, text)?;
+        for (path, _) in leaves(&table) {
+            ensure!(
+                PUSHABLE.iter().any(|it| fits(it, &path)),
+                "{}: {}",
+                name.display(),
+                why_not(&path)
+            );
+        }
+        Ok(Self(table))
+    }
+
+    /// Takes out the tables that the local file lacks, and names them.
+    pub fn prune(&mut self, local: &Table) -> Vec<String> {
+        let lacking = LOCAL_TABLES.into_iter().filter(|name| !local.contains_key(*name));
+        let mut pruned =
+            Vec::from_iter(lacking.filter(|name| self.0.remove(*name).is_some()).map(String::from));
+        if let Some(Value::Table(nodes)) = self.0.get_mut("nodes") {
+            nodes.retain(|name, _| {
+                let is_local = local.get("nodes").is_some_and(|nodes| nodes.get(name).is_some());
+                pruned.extend((!is_local).then(|| format!("nodes.{name}")));
+                is_local
+            });
+        }
+        pruned
+    }
+
+    pub fn over(&self, local: &Table) -> anyhow::Result<Config> {
+        let layer =
+            |table: &Table| config::File::from_str(&table.to_string(), config::FileFormat::Toml);
+        let layers = config::Config::builder().add_source(layer(local)).add_source(layer(&self.0));
+        // By way of a table, since `config` itself would round 1.5 into an integer.
+        from_table(layers.build()?.try_deserialize()?)
+    }
+}
+
+/// All that can be checked without the site's own file.
+pub fn check_pushed(name: &Path, text: &str) -> anyhow::Result<()> {
+    let pushed = Pushed::parse(name, text)?;
+    let mut local: Table = ANY_SITE.parse()?;
+    let mut nodes = Vec::from_iter(
+        pushed.0.get("nodes").and_then(Value::as_table).into_iter().flat_map(Table::keys),
+    );
+    let spare = "another-node".to_owned();
+    nodes.extend((nodes.len() < spillwatch_engine::MAX_NODES).then_some(&spare));
+    let node = |(name, code): (&String, u8)| {
+        let port = format!("port-{code}");
+        (
+            name.clone(),
+            Value::from(toml::toml! { kind = "lines" channels = ["any"] port = port code = code }),
+        )
+    };
+    local.insert("nodes".into(), Table::from_iter(nodes.into_iter().zip(1..).map(node)).into());
+    let checked = pushed.over(&local).and_then(|config| config.finish(Layers::default()));
+    checked.map(drop).map_err(|error| anyhow!("{}: {error:#}", name.display()))
+}
+
+/// Refuses what is only passed over once it is in force, and a change that would give the login away.
+pub(super) fn ensure_suits(pushed: &mut Pushed, local: &Table) -> anyhow::Result<()> {
+    if let Some(table) = pushed.prune(local).first() {
+        bail!("{table}: the site's own file has no such table, and a push cannot add one");
+    }
+    let has_tls = |config: Config| config.mqtt.is_some_and(|mqtt| mqtt.broker.tls);
+    ensure!(
+        has_tls(pushed.over(local)?) || !has_tls(from_table(local.clone())?),
+        "mqtt.broker: a push cannot switch TLS off"
+    );
+    Ok(())
+}
+
+/// Each value that is no table, with the keys that lead to it.
+pub(super) fn leaves(table: &Table) -> Vec<(Vec<&str>, &Value)> {
+    let mut all = Vec::new();
+    for (key, value) in table {
+        let below = value.as_table().map_or_else(|| vec![(Vec::new(), value)], leaves);
+        all.extend(
+            below.into_iter().map(|(path, value)| ([&[key.as_str()], &*path].concat(), value)),
+        );
+    }
+    all
+}
+
+fn fits(pattern: &str, path: &[&str]) -> bool {
+    let parts = Vec::from_iter(pattern.split('.'));
+    parts.len() == path.len()
+        && parts.iter().zip(path).all(|(part, key)| *part == "*" || part == key)
+}
+
+fn why_not(path: &[&str]) -> String {
+    let key = path.join(".");
+    let neighbour = |pattern: &&'static str| {
+        let (table, last) = pattern.rsplit_once('.')?;
+        fits(table, &path[..path.len() - 1]).then_some(last)
+    };
+    match Vec::from_iter(PUSHABLE.iter().filter_map(neighbour)) {
+        _ if path.last() == Some(&"model") => {
+            format!("{key}: a path cannot be pushed. Push the model file itself")
+        }
+        neighbours if neighbours.is_empty() => format!("{key}: this cannot be pushed"),
+        neighbours => format!(
+            "{key}: this cannot be pushed. {}",
+            suggestion(path[path.len() - 1], &neighbours)
+        ),
+    }
+}

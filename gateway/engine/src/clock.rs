@@ -1,0 +1,51 @@
+//! A link's own clock, for its budgets and schedules. It stands still while the gateway is off, unless a node can say
+//! how long that was, so no budget is ever refilled by a wrong wall clock.
+
+use std::time::Duration;
+
+use crate::Now;
+use crate::node::{Node, Sighting};
+
+pub(crate) struct Clock {
+    /// This clock, less the uptime.
+    lead_ms: i64,
+    /// When the last run ended, and what a node's clock read then.
+    pub last_run: Option<(u64, Sighting)>,
+}
+
+impl Clock {
+    pub fn resume(at_ms: u64, last_run: Option<(u64, Sighting)>, now: Now) -> Self {
+        Self { lead_ms: at_ms.cast_signed() - now.uptime_ms(), last_run }
+    }
+
+    pub fn ms(&self, now: Now) -> u64 {
+        (self.lead_ms + now.uptime_ms()).cast_unsigned()
+    }
+
+    pub fn uptime_at(&self, ms: u64) -> Duration {
+        Duration::from_millis(ms.saturating_sub_signed(self.lead_ms))
+    }
+
+    /// Gives how far it has moved on. A twentieth is left out, in case the node's clock runs fast.
+    pub fn credit_time_off(&mut self, nodes: &[Node], now: Now) -> Option<u64> {
+        let (ended_ms, then) = self.last_run.as_ref()?;
+        let elapsed_ms = nodes.iter().find_map(|node| node.sighting(now)?.since(then))?;
+        let credit_ms = (ended_ms + elapsed_ms - elapsed_ms / 20).saturating_sub(self.ms(now));
+        self.lead_ms += credit_ms.cast_signed();
+        self.last_run = None;
+        Some(credit_ms)
+    }
+
+    /// What a node's clock reads now. Until one is heard, the last run's sighting is carried forward.
+    pub fn sighting(&self, nodes: &[Node], now: Now) -> Option<Sighting> {
+        let carried = || {
+            self.last_run.as_ref().map(|(ended_ms, then)| then.later_by(self.ms(now) - ended_ms))
+        };
+        nodes.iter().find_map(|node| node.sighting(now)).or_else(carried)
+    }
+}
+
+/// A pause that doubles with each failure, from the first to the longest.
+pub(crate) fn backed_off((first, longest): (u64, u64), failures: u32) -> u64 {
+    (first << failures.min(20)).min(longest)
+}
