@@ -7,6 +7,7 @@ mod demo;
 mod evaluating;
 mod nodes;
 mod releases;
+mod reloading;
 mod starting;
 #[path = "../support/mod.rs"]
 mod support;

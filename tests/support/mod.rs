@@ -46,6 +46,14 @@ impl Bench {
         self.appender(name).write_all(bytes.as_ref()).unwrap();
     }
 
+    /// Changes `gateway.toml`.
+    #[track_caller]
+    pub fn edit(&self, old: &str, new: &str) {
+        let text = self.read("gateway.toml");
+        assert!(text.contains(old), "{text}");
+        fs::write(self.path("gateway.toml"), text.replace(old, new)).unwrap();
+    }
+
     pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap()
     }
@@ -75,7 +83,16 @@ impl Bench {
 
     /// A modelled probe that meets ammonia at each of these minutes, for a quarter of an hour.
     pub fn plug_in(&self, minutes: impl IntoIterator<Item = u64>, speed: f64) -> PtyNode {
-        let (substance, lasts) = (Substance::named("ammonia").unwrap(), Duration::from_mins(15));
+        self.plug_in_for(Duration::from_mins(15), minutes, speed)
+    }
+
+    pub fn plug_in_for(
+        &self,
+        lasts: Duration,
+        minutes: impl IntoIterator<Item = u64>,
+        speed: f64,
+    ) -> PtyNode {
+        let substance = Substance::named("ammonia").unwrap();
         let dose =
             |minute| Dose { substance, at: Duration::from_mins(minute), lasts, strength: 1.0 };
         let probe = Probe::new(1, minutes.into_iter().map(dose).collect());

@@ -9,14 +9,9 @@ use crate::mosquitto::Mosquitto;
 use crate::support::*;
 use crate::tls::{SERVER, bench_with_certificates};
 
-#[test]
-fn tls_waits_for_the_clock_and_the_incident_then_arrives_with_its_true_time() {
-    let bench = bench_with_certificates();
-    let broker = Mosquitto::start(&bench, &format!("{SERVER}\nallow_anonymous true"));
-    let mqtt = format!("mqtt = {{ broker = '127.0.0.1:{}', ca_file = 'ca.pem' }}", broker.port);
-    bench.append("gateway.toml", format!("clock.sync_file = 'synchronised'\n{mqtt}"));
+/// The file `clock` holds its distance from the true time.
+pub fn in_1970(bench: &Bench) -> Running {
     bench.append("clock", format!("-{}", Timestamp::now().as_second() - 1000));
-    let _node = bench.plug_in([20], 600.0);
     let mut run = bench.gateway("run");
     run.env(
         "LD_PRELOAD",
@@ -27,7 +22,17 @@ fn tls_waits_for_the_clock_and_the_incident_then_arrives_with_its_true_time() {
         ["FAKETIME_NO_CACHE", "FAKETIME_DONT_FAKE_MONOTONIC", "NO_FAKE_STAT"]
             .map(|name| (name, "1")),
     );
-    let _gateway = bench.spawn(&mut run, "gateway.log");
+    bench.spawn(&mut run, "gateway.log")
+}
+
+#[test]
+fn tls_waits_for_the_clock_and_the_incident_then_arrives_with_its_true_time() {
+    let bench = bench_with_certificates();
+    let broker = Mosquitto::start(&bench, &format!("{SERVER}\nallow_anonymous true"));
+    let mqtt = format!("mqtt = {{ broker = '127.0.0.1:{}', ca_file = 'ca.pem' }}", broker.port);
+    bench.append("gateway.toml", format!("clock.sync_file = 'synchronised'\n{mqtt}"));
+    let _node = bench.plug_in([20], 600.0);
+    let _gateway = in_1970(&bench);
 
     let health = bench.wait_until("a spill is open", |health| !health.open_incidents.is_empty());
     assert!(health.open_incidents[0].onset.as_second() < 86_400);

@@ -3,6 +3,7 @@
 #![cfg(test)]
 
 mod cap;
+mod cellular;
 mod clock;
 mod codec;
 mod disks;
@@ -10,8 +11,10 @@ mod lorawan;
 mod many_messages;
 mod mosquitto;
 mod mount;
+mod operator;
 mod power_cuts;
 mod recorded;
+mod remote;
 #[path = "../support/mod.rs"]
 mod support;
 mod tls;

@@ -2,11 +2,12 @@
 
 use std::net::{TcpListener, TcpStream};
 
-use spillwatch_messages::Message;
+use spillwatch_messages::{Body, Message};
 
 use crate::support::*;
 
 pub struct Mosquitto<'a> {
+    name: &'static str,
     bench: &'a Bench,
     /// For the gateway, with whatever settings were asked for.
     pub port: u16,
@@ -17,21 +18,29 @@ pub struct Mosquitto<'a> {
 
 impl<'a> Mosquitto<'a> {
     pub fn start(bench: &'a Bench, listener_settings: &str) -> Self {
+        Self::named("mosquitto", bench, listener_settings)
+    }
+
+    /// For a bench with several.
+    pub fn named(name: &'static str, bench: &'a Bench, listener_settings: &str) -> Self {
         let listeners = [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
         let [port, open_port] = listeners.map(|listener| listener.local_addr().unwrap().port());
-        let general =
-            "user root\nper_listener_settings true\npersistence true\nmax_queued_messages 0";
+        let general = format!(
+            "user root\nper_listener_settings true\npersistence true\npersistence_file {name}.db\nmax_queued_messages 0"
+        );
         let open = format!("listener {open_port} 127.0.0.1\nallow_anonymous true");
         bench.append(
-            "mosquitto.conf",
+            &format!("{name}.conf"),
             format!("{general}\nlistener {port} 127.0.0.1\n{listener_settings}\n{open}\n"),
         );
-        let broker = Some(run_broker(bench, open_port));
-        let subscribe =
-            format!("-h 127.0.0.1 -p {open_port} -c -i watcher -q 1 -t spillwatch/# -v");
+        let broker = Some(run_broker(name, bench, open_port));
+        let subscribe = format!(
+            "-h 127.0.0.1 -p {open_port} -c -i watcher -q 1 -t spillwatch/# -T spillwatch/+/push/# -v"
+        );
         stdout(bench.command("mosquitto_sub", &subscribe).arg("-E"));
-        let subscriber = bench.spawn(&mut bench.command("mosquitto_sub", &subscribe), "received");
-        Self { bench, port, open_port, broker, _subscriber: subscriber }
+        let subscriber = bench
+            .spawn(&mut bench.command("mosquitto_sub", &subscribe), &format!("{name}.received"));
+        Self { name, bench, port, open_port, broker, _subscriber: subscriber }
     }
 
     pub fn stop(&mut self) {
@@ -39,12 +48,37 @@ impl<'a> Mosquitto<'a> {
     }
 
     pub fn restart(&mut self) {
-        self.broker = Some(run_broker(self.bench, self.open_port));
+        self.broker = Some(run_broker(self.name, self.bench, self.open_port));
+    }
+
+    pub fn retain(&self, topic: &str, payload: &[u8]) {
+        std::fs::write(self.bench.path("payload"), payload).unwrap();
+        let publish = format!("-h 127.0.0.1 -p {} -q 1 -r -t {topic} -f payload", self.open_port);
+        stdout(&mut self.bench.command("mosquitto_pub", &publish));
+    }
+
+    /// How many times the gateway has been let in.
+    pub fn connections(&self) -> usize {
+        self.bench.read(&format!("{}.log", self.name)).matches(" as spillwatch-test ").count()
+    }
+
+    #[track_caller]
+    pub fn wait_for<T>(&self, what: &str, find: impl Fn(Body) -> Option<T>) -> T {
+        try_for_a_while(|| self.messages().into_iter().rev().find_map(|message| find(message.body)))
+            .unwrap_or_else(|| panic!("no {what} arrived\n{}", self.bench.read("gateway.log")))
+    }
+
+    #[track_caller]
+    pub fn wait_for_notice(&self, code: &str) -> String {
+        self.wait_for(code, |body| match body {
+            Body::Notice(notice) if notice.code == code => Some(notice.text),
+            _ => None,
+        })
     }
 
     /// Each is checked to have come on its own topic.
     pub fn messages(&self) -> Vec<Message> {
-        let received = self.bench.read("received");
+        let received = self.bench.read(&format!("{}.received", self.name));
         let lines = received
             .split_inclusive('\n')
             .filter(|line| line.starts_with("spillwatch/") && line.ends_with('\n'));
@@ -57,10 +91,12 @@ impl<'a> Mosquitto<'a> {
     }
 }
 
-fn run_broker(bench: &Bench, port: u16) -> Running {
-    let broker = bench
-        .spawn(&mut bench.command("/usr/sbin/mosquitto", "-c mosquitto.conf"), "mosquitto.log");
+fn run_broker(name: &str, bench: &Bench, port: u16) -> Running {
+    let broker = bench.spawn(
+        &mut bench.command("/usr/sbin/mosquitto", &format!("-c {name}.conf")),
+        &format!("{name}.log"),
+    );
     let listening = try_for_a_while(|| TcpStream::connect(("127.0.0.1", port)).ok());
-    assert!(listening.is_some(), "{}", bench.read("mosquitto.log"));
+    assert!(listening.is_some(), "{}", bench.read(&format!("{name}.log")));
     broker
 }

@@ -11,8 +11,8 @@ use crate::{Shared, Uplink};
 /// A loose cable must not flood the uplink. Health always has the present state and the full counts.
 const SAME_NOTICE_EVERY: Duration = Duration::from_hours(1);
 
-/// A store that has reached its cap stays there, and a spent budget stays spent.
-const LASTING_NOTICES: [&str; 2] = ["store_full", "budget_spent"];
+/// These tell of a state that can last for weeks.
+const LASTING_NOTICES: [&str; 3] = ["store_full", "budget_spent", "modem_power_cycled"];
 const LASTING_NOTICE_EVERY: Duration = Duration::from_hours(7 * 24);
 
 pub(crate) struct Post {

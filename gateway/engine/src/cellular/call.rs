@@ -128,7 +128,7 @@ impl Cellular {
             Remedy::PowerCycle => {
                 self.memory.schedule.power_cycled_ms = Some(now);
                 let text = "Nothing gets through the modem, so its power is cycled.";
-                shared.announce(None, "modem_power_cycled", text.into());
+                shared.notice(None, "modem_power_cycled", text.into());
                 Remedy::PowerCycle
             }
             remedy => remedy,

@@ -130,6 +130,9 @@ impl Cellular {
         let Some((task, _)) = self.task.take() else { return };
         let now = self.clock.ms(shared.now);
         self.needs_commit |= !matches!(outcome, Outcome::Attached(_));
+        if matches!(outcome, Outcome::Attached(_) | Outcome::Texted) {
+            (self.problem, self.memory.refused_pin) = (None, None);
+        }
         match (task, outcome) {
             (task, Outcome::Failed(Failure { fault, reason })) => {
                 if fault == Fault::PinRefused {
@@ -148,7 +151,7 @@ impl Cellular {
                 }
             }
             (_, Outcome::Attached(network)) => {
-                (self.network, self.problem) = (Some(network), None);
+                self.network = Some(network);
                 link.into_iter().for_each(|link| self.attached(link, shared));
             }
             (Task::Text { number, text }, _) => {

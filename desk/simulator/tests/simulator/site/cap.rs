@@ -5,8 +5,6 @@ use spillwatch_simulator::Probe;
 
 use super::*;
 
-const DAY: Duration = Duration::from_hours(24);
-
 fn offline_site(cap_bytes: u64, board: Board) -> Site {
     let mut settings = Settings { cap_bytes, ..settings(&["inlet"]) };
     settings.uplink.as_mut().unwrap().all_samples = true;

@@ -1,6 +1,7 @@
 //! The engine, driven through whole days with no tokio and no disk.
 
 mod cap;
+mod cellular;
 mod chaos;
 mod clocks;
 mod day;
@@ -10,6 +11,8 @@ mod links;
 mod logs;
 mod lorawan;
 mod nodes;
+mod pushes;
+mod texts;
 
 use std::ops::Range;
 use std::time::Duration;
@@ -18,13 +21,14 @@ use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use spillwatch_engine::{Kind, NodeSettings, Settings, Uplink};
 use spillwatch_messages::block::Origin;
-use spillwatch_messages::{Backlog, Body, Id, Incident, Minute, Phase};
+use spillwatch_messages::{Backlog, Body, Id, Incident, Message, Minute, Phase};
 use spillwatch_simulator::site::{Board, Link, START_MS, Site};
 use spillwatch_wire::Channel;
 
 const SECOND: Duration = Duration::from_secs(1);
 const MINUTE: Duration = Duration::from_mins(1);
 const HOUR: Duration = Duration::from_hours(1);
+const DAY: Duration = Duration::from_hours(24);
 const PERIOD: Duration = Duration::from_secs(2);
 /// Two hours of samples.
 const BACKLOG: usize = 3600;
@@ -149,6 +153,12 @@ fn sequences_sent(site: &Site, around_incident: bool) -> Vec<u32> {
         .filter_map(|body| if let Body::Samples(it) = body { Some(it) } else { None });
     let parcels = parcels.filter(|parcel| parcel.incident.is_some() == around_incident);
     parcels.flat_map(|parcel| &parcel.samples).map(|sample| sample.sequence).collect()
+}
+
+/// When each health message reached the broker.
+fn health_times(site: &Site) -> Vec<Duration> {
+    let is_health = |(_, it): &&(_, Message)| matches!(it.body, Body::Health(_));
+    site.broker.received.iter().filter(is_health).map(|(at, _)| *at).collect()
 }
 
 fn minutes_sent(site: &Site) -> Vec<&Minute> {

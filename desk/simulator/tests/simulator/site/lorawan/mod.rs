@@ -14,7 +14,6 @@ use spillwatch_simulator::site::Air;
 
 use super::*;
 
-const DAY: Duration = Duration::from_hours(24);
 const REGIONS: [Region; 5] =
     [Region::Eu868, Region::Us915, Region::Au915, Region::In865, Region::As923];
 const CREDENTIALS: Credentials =
@@ -24,7 +23,7 @@ fn plan(region: Region) -> Plan {
     Plan { region, sub_band: 2, dwell_limit: true, antenna_gain_db: 2 }
 }
 
-fn lora(region: Region) -> LoraSettings {
+pub(super) fn lora(region: Region) -> LoraSettings {
     LoraSettings {
         plan: plan(region),
         activation: Activation::Otaa(CREDENTIALS),
@@ -37,7 +36,11 @@ fn lora(region: Region) -> LoraSettings {
 }
 
 /// LoRaWAN is its only link, and it is not yet switched on.
-fn lora_site(lora: LoraSettings, spilling: impl Fn(Duration) -> bool + 'static, seed: u64) -> Site {
+pub(super) fn lora_site(
+    lora: LoraSettings,
+    spilling: impl Fn(Duration) -> bool + 'static,
+    seed: u64,
+) -> Site {
     let air = Air::new(Network::new(&lora.plan, CREDENTIALS.app_key));
     let settings = Settings { uplink: None, lora: Some(lora), ..settings(&["inlet"]) };
     let mut site = Site::new(settings, vec![board(1, spilling)], seed);

@@ -3,6 +3,8 @@ use std::time::Duration;
 
 use super::{Config, Source};
 
+mod pushed;
+
 const NODE: &str = "site = 'a'\n[nodes.inlet]\nkind = 'serial'\nport = 'tty'\n";
 
 fn parse(text: &str) -> anyhow::Result<Config> {
@@ -16,8 +18,8 @@ fn error(text: &str) -> String {
 #[test]
 fn the_examples_are_valid_with_every_commented_key_switched_on() {
     for example in [
-        include_str!("../../../../configs/gateway.toml"),
-        include_str!("../../../../configs/vendor-log.toml"),
+        include_str!("../../../../../configs/gateway.toml"),
+        include_str!("../../../../../configs/vendor-log.toml"),
     ] {
         let switch_on = |line: &'static str| {
             line.strip_prefix('#').filter(|key| !key.starts_with(' ')).unwrap_or(line)
@@ -32,6 +34,20 @@ fn a_mistake_gets_file_key_and_what_to_write() {
     for (addition, expected) in [
         ("prot = 1", "/etc/g.toml:5: nodes.inlet.prot: there is no such key. Did you mean `port`?"),
         ("[MQTT]", "/etc/g.toml:5: MQTT: there is no such key. Did you mean `mqtt`?"),
+        ("[modem]", "modem: it has nothing to do"),
+        (
+            "[modem]\nsms.to = ['07700 900123']",
+            "write \"07700 900123\" as it is dialled from abroad",
+        ),
+        ("[modem]\nsms.to = ['+44 (0)7700 900123']", "as it is dialled from abroad"),
+        ("[modem]\nsms.to = ['+44\";+CFUN=0']", "as it is dialled from abroad"),
+        ("[modem]\napn = 'a\";+CFUN=0'", "modem.apn: it has a character"),
+        ("[modem]\npin = 1234", "modem.pin: expected text in quotes"),
+        (
+            "[modem]\npower_key = 6\n[lorawan]\nregion = 'EU868'\nradio = 'waveshare-sx1262'\ndev_eui = '0000000000000001'\napp_key = 'k'",
+            "modem.power_key: the LoRaWAN radio uses GPIO 6",
+        ),
+        ("[remote]\nkeys = ['RWQ']", "g.toml:6: remote.keys[0]: expected a public key"),
         ("[mqtt]", "/etc/g.toml:5: mqtt: add the key `broker`"),
         (
             "[nodes.b]\nkind = 'folow'",
