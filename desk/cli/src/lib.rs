@@ -3,8 +3,10 @@
 mod demo;
 mod evaluate;
 mod inspect;
+mod keygen;
 mod log_options;
 mod progress;
+mod push;
 mod replay;
 mod report;
 mod run_options;
@@ -33,6 +35,10 @@ enum Command {
     Inspect(inspect::Args),
     /// Run nodes on pseudo-terminals, for a gateway with no hardware
     Simulate(simulate::Args),
+    /// Make the key pair that pushes are signed with
+    Keygen(keygen::Args),
+    /// Send settings, a model or a command to gateways, and show what they said
+    Push(push::Args),
     /// The demo's daemon, since `cargo run` builds only this binary
     #[command(hide = true)]
     Gateway {
@@ -49,6 +55,8 @@ pub fn main() -> ExitCode {
         Command::Replay(args) => replay::run(args),
         Command::Inspect(args) => inspect::run(args),
         Command::Simulate(args) => simulate::run(args),
+        Command::Keygen(args) => keygen::run(&args),
+        Command::Push(args) => push::run(&args),
         Command::Gateway { arguments } => {
             // However the demo ends, its daemon does not outlive it.
             let _ = nix::sys::prctl::set_pdeathsig(nix::sys::signal::Signal::SIGKILL);
