@@ -11,6 +11,7 @@ mod many_messages;
 mod mosquitto;
 mod mount;
 mod power_cuts;
+mod push;
 mod recorded;
 #[path = "../support/mod.rs"]
 mod support;
