@@ -13,6 +13,7 @@ mod mosquitto;
 mod mount;
 mod operator;
 mod power_cuts;
+mod push;
 mod recorded;
 mod remote;
 #[path = "../support/mod.rs"]
