@@ -26,7 +26,7 @@ impl<'a> Mosquitto<'a> {
         let listeners = [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
         let [port, open_port] = listeners.map(|listener| listener.local_addr().unwrap().port());
         let general = format!(
-            "user root\nper_listener_settings true\npersistence true\npersistence_file {name}.db\nmax_queued_messages 0"
+            "user root\nper_listener_settings true\npersistence true\npersistence_file {name}.db\nmax_queued_messages 1000000"
         );
         let open = format!("listener {open_port} 127.0.0.1\nallow_anonymous true");
         bench.append(
@@ -47,8 +47,11 @@ impl<'a> Mosquitto<'a> {
         self.broker.take().unwrap().stop();
     }
 
+    /// Mosquitto queues nothing for a restored session until it knows which listener's rules apply.
     pub fn restart(&mut self) {
+        let before = self.logins("watcher");
         self.broker = Some(run_broker(self.name, self.bench, self.open_port));
+        try_for_a_while(|| (self.logins("watcher") > before).then_some(())).unwrap();
     }
 
     pub fn retain(&self, topic: &str, payload: &[u8]) {
@@ -59,7 +62,11 @@ impl<'a> Mosquitto<'a> {
 
     /// How many times the gateway has been let in.
     pub fn connections(&self) -> usize {
-        self.bench.read(&format!("{}.log", self.name)).matches(" as spillwatch-test ").count()
+        self.logins("spillwatch-test")
+    }
+
+    fn logins(&self, client: &str) -> usize {
+        self.bench.read(&format!("{}.log", self.name)).matches(&format!(" as {client} ")).count()
     }
 
     #[track_caller]

@@ -51,7 +51,7 @@ impl Message {
             Body::Health(_) => return health_topic(prefix, &self.site),
             Body::Summaries(_) => "summaries",
             Body::Samples(_) => "samples",
-            Body::Receipt(receipt) => &format!("receipt/{}", receipt.kind),
+            Body::Receipt(receipt) => return receipt.kind.receipt_topic(prefix, &self.site),
         };
         format!("{prefix}/{}/{kind}", self.site)
     }

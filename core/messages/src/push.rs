@@ -64,6 +64,8 @@ pub struct Receipt {
     pub push: String,
     /// Absent if the push could not be trusted or read.
     pub serial: Option<u64>,
+    /// The next push of this kind must have a higher one.
+    pub last_serial: Option<u64>,
     pub state: State,
     /// Why it was refused or rolled back, or what came of it.
     pub reason: Option<String>,
@@ -158,6 +160,10 @@ impl Kind {
 
     pub fn topic(self, prefix: &str, site: &str) -> String {
         format!("{prefix}/{site}/push/{self}")
+    }
+
+    pub fn receipt_topic(self, prefix: &str, site: &str) -> String {
+        format!("{prefix}/{site}/receipt/{self}")
     }
 }
 

@@ -24,7 +24,7 @@ use clap::Parser;
 
 // The desk's tools read their own files, and reach the broker, as the gateway does.
 pub use commands::{parse_time, printable};
-pub use config::{Mqtt, Secret, Span, check_pushed, parse_toml, read_text, valid_name};
+pub use config::{Mqtt, Secret, Span, check_pushed, leaves, parse_toml, read_text, valid_name};
 pub use mqtt::Route;
 
 /// Finds and names chemical spills from probes in a sewer, stores them, and sends them upstream

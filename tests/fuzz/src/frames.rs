@@ -23,15 +23,22 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         node("c", lines),
     ];
     let minute = Duration::from_mins(1);
-    let uplink =
-        Some(Uplink { topic_prefix: "fuzz".into(), health_every: minute, all_samples: true });
+    let uplink = Some(Uplink {
+        topic_prefix: "fuzz".into(),
+        health_every: minute,
+        answer_within: minute,
+        all_samples: true,
+    });
     let settings = Settings {
         site: "fuzz".into(),
         commit_every: minute,
         cap_bytes: 1 << 20,
         nodes,
         uplink,
+        cellular: None,
         lora: None,
+        remote: Default::default(),
+        config: Default::default(),
     };
     let mut site = Site::new(settings, Vec::new(), 1);
     site.bare_ports.extend(0..3);

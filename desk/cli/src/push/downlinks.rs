@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Context, anyhow, bail, ensure};
-use spillwatch_daemon::Span;
+use spillwatch_daemon::{Span, leaves};
 use spillwatch_messages::lorawan::Command;
 use toml::{Table, Value};
 
@@ -60,22 +60,6 @@ fn from_settings(settings: &Table, site: &Site) -> anyhow::Result<Vec<Command>> 
     // The sensitivity of every node would undo that of one, if it came later.
     commands.sort_by_key(|command| matches!(command, Command::Sensitivity { node: Some(_), .. }));
     Ok(if commands.is_empty() { BACK_TO_LOCAL.into() } else { commands })
-}
-
-fn leaves(settings: &Table) -> Vec<(Vec<&str>, &Value)> {
-    let mut found = Vec::new();
-    let mut tables = vec![(Vec::new(), settings)];
-    while let Some((above, table)) = tables.pop() {
-        for (key, value) in table {
-            let path = [&above[..], &[key.as_str()]].concat();
-            match value {
-                Value::Table(table) => tables.push((path, table)),
-                _ => found.push((path, value)),
-            }
-        }
-    }
-    found.sort_by(|one, other| one.0.cmp(&other.0));
-    found
 }
 
 fn tenths(value: &Value) -> Option<u8> {

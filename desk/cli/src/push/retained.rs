@@ -71,7 +71,7 @@ impl<'a> Retained<'a> {
     }
 
     pub fn receipt_topic(&self, site: &str, kind: Kind) -> String {
-        format!("{}/{site}/receipt/{kind}", self.mqtt.topic_prefix)
+        kind.receipt_topic(&self.mqtt.topic_prefix, site)
     }
 
     pub fn health_topic(&self, site: &str) -> String {

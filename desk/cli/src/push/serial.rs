@@ -13,7 +13,7 @@ const MOST_YEARS_AHEAD: u64 = 50;
 
 pub fn choose(retained: &Retained, site: &str, kind: Kind) -> anyhow::Result<u64> {
     let now_ms = u64::try_from(Timestamp::now().as_millisecond()).unwrap_or(0);
-    let answered = retained.receipt(site, kind).and_then(|receipt| receipt.serial);
+    let answered = retained.receipt(site, kind).and_then(|it| it.serial.max(it.last_serial));
     let in_force = retained.health(site).and_then(|health| health.config.serial_of(kind));
     // The gateway may yet take this one. If it is absurd, replacing it is the cure.
     let held = retained.push(site, kind).and_then(|held| held.serial());

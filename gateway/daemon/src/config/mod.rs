@@ -24,7 +24,7 @@ use spillwatch_recordings::{DateOrder, Decimal};
 pub use layers::{Layers, PushedFile, PushedModel};
 pub use origins::{Origin, Setting};
 pub use parse::{parse_toml, read_text, suggestion};
-pub use pushed::check_pushed;
+pub use pushed::{check_pushed, leaves};
 pub use resolve::Source;
 pub use validate::{ensure_harmless_are_known, valid_name};
 use values::{Board, Size, UtcOffset};

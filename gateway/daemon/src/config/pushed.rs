@@ -135,7 +135,7 @@ pub(super) fn ensure_suits(pushed: &mut Pushed, local: &Table) -> anyhow::Result
 }
 
 /// Each value that is no table, with the keys that lead to it.
-pub(super) fn leaves(table: &Table) -> Vec<(Vec<&str>, &Value)> {
+pub fn leaves(table: &Table) -> Vec<(Vec<&str>, &Value)> {
     let mut all = Vec::new();
     for (key, value) in table {
         let below = value.as_table().map_or_else(|| vec![(Vec::new(), value)], leaves);

@@ -1,6 +1,7 @@
-//! Routes events to the small machines, and decides when to commit.
+//! Gives the small machines their turns, and decides when to commit.
 
 mod reconfigure;
+mod route;
 mod send;
 
 use std::time::Duration;
@@ -14,7 +15,7 @@ use crate::port::Port;
 use crate::post::Post;
 use crate::remote::Remote;
 use crate::store::{Revision, Store};
-use crate::{Action, Event, Now, Settings, Shared, commands, lora};
+use crate::{Action, Event, Now, Settings, Shared, lora};
 pub use reconfigure::Replaced;
 
 pub struct Engine {
@@ -155,73 +156,6 @@ impl Engine {
 
         self.commit_at = Some(now.uptime);
         self.handle(now, Event::Timer);
-    }
-
-    fn route(&mut self, event: Event) {
-        let Self { nodes, ports, delivery, cellular, lora, remote, shared, .. } = self;
-        match event {
-            Event::Timer => {}
-            Event::PortOpened { port } => Port::find(ports, port).opened(shared),
-            Event::PortClosed { port, reason } => {
-                Port::find(ports, port).closed(&reason, nodes, shared)
-            }
-            Event::Bytes { port, bytes } => Port::find(ports, port).receive(&bytes, nodes, shared),
-            Event::Log { node, batch } => nodes[node].take_log(batch, shared),
-            Event::LogTrouble { node, reason } => {
-                nodes[node].trouble("log_unreadable", reason, shared)
-            }
-            Event::LinkUp => {
-                delivery.iter_mut().for_each(Delivery::connected);
-                if cellular.is_some() {
-                    // The next connection is hours away, so the latest minutes go with this one.
-                    self.commit_at = Some(shared.now.uptime);
-                }
-            }
-            Event::LinkDown { reason } => {
-                delivery.iter_mut().for_each(|link| link.failed(&reason, shared))
-            }
-            Event::Delivered => self.delivered(),
-            Event::Subscribed { granted } => {
-                delivery.iter_mut().for_each(|link| link.subscribed(shared.now));
-                if !granted {
-                    let text = "The broker does not let the gateway read its pushes.";
-                    shared.notice(None, "push_unreadable", text.into());
-                }
-            }
-            Event::Received { topic, payload } => {
-                if let Some(link) = delivery {
-                    link.received(&payload, shared.now);
-                    remote.received(&link.uplink.topic_prefix, &topic, payload, shared);
-                }
-            }
-            Event::Oversized { bytes } => remote.oversized(bytes, shared),
-            Event::Vetted(result) => remote.vetted(result, shared),
-            Event::Kept(result) => remote.stored(result, shared),
-            Event::Modem(outcome) => {
-                if let Some(cellular) = cellular {
-                    cellular.answered(outcome, delivery.as_mut(), shared);
-                }
-            }
-            Event::Exchanged(outcome) => {
-                if let Some(link) = lora
-                    && let Some(command) = link.exchanged(outcome, shared)
-                {
-                    commands::obey(
-                        command,
-                        link,
-                        nodes,
-                        delivery.as_mut(),
-                        cellular.as_mut(),
-                        shared,
-                    );
-                }
-            }
-            Event::RadioMissing { reason } => {
-                if let Some(link) = lora {
-                    link.radio_failed(reason, shared);
-                }
-            }
-        }
     }
 
     fn commit_if_due(&mut self) {

@@ -1,5 +1,6 @@
 //! Pushes from an operator: which are taken, one at a time, and what is said of them.
 
+mod admit;
 mod search;
 mod trial;
 
@@ -7,7 +8,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use spillwatch_messages::push::{self, Key, Kind, Order, Push, Receipt, State};
+use spillwatch_messages::push::{self, Key, Kind, Receipt, State};
 use spillwatch_messages::{ConfigHealth, Id};
 
 use crate::clock::backed_off;
@@ -18,9 +19,6 @@ use search::Search;
 
 /// A message too large to take breaks the connection, so the gateway stops listening for this long.
 const DEAF_FOR_MS: (u64, u64) = (10_000, 3_600_000);
-/// Anyone who can write to the broker can cause a refusal, and each costs a commit.
-const MOST_REFUSALS_AN_HOUR: usize = 30;
-const MODEL_FILE_WITHIN: Duration = Duration::from_mins(5);
 
 #[derive(Clone, Debug, Default)]
 pub struct RemoteSettings {
@@ -187,59 +185,6 @@ impl Remote {
         }
     }
 
-    fn admit(&mut self, kind: Kind, payload: &[u8], nodes: &[Node], shared: &mut Shared) {
-        let digest = push::sha256(payload);
-        if self.memory.answered.get(&kind) == Some(&digest) {
-            return;
-        }
-        let mut receipt =
-            Receipt { kind, push: digest, serial: None, state: State::Refused, reason: None };
-        let (Push { serial, order, .. }, key) = match self.check(kind, payload, shared) {
-            Ok(opened) => opened,
-            Err(reason) => {
-                self.refused_at.retain(|&at| at + Duration::from_hours(1) > shared.now.uptime);
-                if self.refused_at.len() < MOST_REFUSALS_AN_HOUR {
-                    self.refused_at.push(shared.now.uptime);
-                    self.answer(Receipt { reason: Some(reason), ..receipt }, shared);
-                }
-                return;
-            }
-        };
-        (receipt.serial, self.oversized) = (Some(serial), 0);
-        self.work = Some(Work { receipt, key, stage: Stage::Trial(trial::Step::Waiting) });
-        match order {
-            Order::Config { toml } => self.vet(Change::Config { toml }, shared),
-            Order::Model { node, sha256 } => self.enter(Stage::Fetching {
-                node,
-                sha256,
-                by: shared.now.uptime + MODEL_FILE_WITHIN,
-            }),
-            Order::Samples { node, from, to } => match Search::new(node, from..to, nodes, shared) {
-                Ok(search) => {
-                    self.enter(Stage::Searching(search));
-                    // So that the latest samples are on the shelf.
-                    self.needs_commit = true;
-                }
-                Err(reason) => self.refuse(&reason, shared),
-            },
-        }
-    }
-
-    fn check(&self, kind: Kind, payload: &[u8], shared: &Shared) -> Result<(Push, String), String> {
-        let keys = &self.settings.keys;
-        let (push, key) =
-            Push::open(payload, keys, &shared.site, kind).map_err(|refusal| refusal.to_string())?;
-        let used = keys.iter().filter_map(|key| self.memory.serials.get(&kind)?.get(&key.text));
-        // What is in force is kept apart from the store, and so outlives its loss.
-        match used.copied().chain(shared.config.serial_of(kind)).max() {
-            Some(last) if push.serial <= last => Err(format!(
-                "it is not newer than the last one: its serial number is {}, after {last}",
-                push.serial
-            )),
-            _ => Ok((push, key.text.clone())),
-        }
-    }
-
     fn is_fetching(&self) -> bool {
         matches!(self.work, Some(Work { stage: Stage::Fetching { .. }, .. }))
     }
@@ -275,7 +220,7 @@ impl Remote {
     }
 
     /// The broker keeps only the last receipt, so each outcome is a notice as well.
-    fn answer(&mut self, receipt: Receipt, shared: &mut Shared) {
+    fn answer(&mut self, mut receipt: Receipt, shared: &mut Shared) {
         let code = match receipt.state {
             State::OnTrial => None,
             State::Applied => Some("push_applied"),
@@ -285,6 +230,7 @@ impl Remote {
         if let Some(code) = code {
             shared.announce(None, code, format!("A {} push was {receipt}.", receipt.kind));
         }
+        receipt.last_serial = self.last_serial(receipt.kind, shared);
         self.memory.answered.insert(receipt.kind, receipt.push.clone());
         self.memory.owed.insert(receipt.kind, (shared.post.next_id(), receipt));
         self.needs_commit = true;

@@ -133,7 +133,8 @@ impl Remote {
                 self.roll_back(&format!("the broker was not reached: {trouble}"), shared)
             }
             Step::Running { alert_by, .. } if shared.store.backlog().incidents > 0 => {
-                if *alert_by.get_or_insert(uptime + PATIENCE) <= uptime {
+                let by = *alert_by.get_or_insert(uptime + PATIENCE);
+                if by <= uptime {
                     let reason = format!("an alert could not wait for the broker: {trouble}");
                     self.roll_back(&reason, shared);
                 }

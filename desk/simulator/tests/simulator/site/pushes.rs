@@ -207,6 +207,7 @@ fn a_spare_key_works_and_removing_a_stolen_one_frees_the_serial_numbers_that_it_
     site.broker.push(CONFIG, &spare.config(6, ""));
     site.run_for(MINUTE);
     assert!(last_word(&site).starts_with("refused: it is not newer"));
+    assert_eq!(receipts(&site.broker).last().unwrap().last_serial, Some(u64::MAX));
     site.settings.remote.keys.remove(0);
     site.settings.config.pushed = None;
     restart(&mut site);
