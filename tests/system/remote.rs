@@ -103,7 +103,7 @@ fn an_oversized_retained_message_is_reported_and_the_data_still_drains() {
     let _gateway = bench.start_gateway();
     assert!(broker.wait_for_notice("push_oversized").contains("A message of 52429"));
     bench.wait_until("the backlog has drained", is_drained);
-    assert!(try_for_a_while(|| (minutes(&broker).len() >= 480).then_some(())).is_some());
+    assert!(try_for_a_while(|| (minutes(&broker).len() >= 530).then_some(())).is_some());
     assert_eq!(push(&broker, &operator.config(1, "")), "applied");
 }
 

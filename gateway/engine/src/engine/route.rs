@@ -21,10 +21,8 @@ impl Engine {
             }
             Event::LinkUp => {
                 delivery.iter_mut().for_each(Delivery::connected);
-                if cellular.is_some() {
-                    // The next connection is hours away, so the latest minutes go with this one.
-                    self.commit_at = Some(shared.now.uptime);
-                }
+                // The next connection can be hours away, so the latest minutes go with this one.
+                self.commit_at = Some(shared.now.uptime);
             }
             Event::LinkDown { reason } => {
                 delivery.iter_mut().for_each(|link| link.failed(&reason, shared))

@@ -178,7 +178,9 @@ impl Node {
 
     /// Hands everything to the store, for the commit that follows.
     pub fn save(&mut self, link_is_up: bool, shared: &mut Shared) {
-        if std::mem::take(&mut self.unsaved) {
+        // A node that has fallen silent would otherwise keep its last minutes for ever.
+        let has_leftovers = link_is_up && self.saved.parcels.has_whole_minutes();
+        if std::mem::take(&mut self.unsaved) || has_leftovers {
             self.shelve(shared);
             (self.unsaved_rows, self.has_new_board) = (0, false);
             self.saved.parcels.cut(

@@ -33,6 +33,10 @@ impl Parcels {
         self.unsummarised.start
     }
 
+    pub fn has_whole_minutes(&self) -> bool {
+        !self.unsummarised.is_empty()
+    }
+
     pub fn note(&mut self, node: &str, row: Row<'_>, post: &mut Post) {
         if std::mem::replace(&mut self.minute, minute_of(row)) != self.minute {
             self.unsummarised.end = row.row;

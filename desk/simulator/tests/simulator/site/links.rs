@@ -62,3 +62,15 @@ fn a_message_whose_acknowledgement_is_withheld_comes_again_next_and_unchanged() 
     assert!(repeats.count() > 20);
     assert_eq!(phases(&site), [Phase::Closed]);
 }
+
+#[test]
+fn the_last_minutes_of_a_node_that_died_in_an_outage_are_sent() {
+    let mut site = site(&[]);
+    site.broker.link = Link::Down;
+    site.run_for(HOUR + 40 * MINUTE + 30 * SECOND);
+    site.boards[0].port = None;
+    site.run_for(HOUR);
+    site.broker.link = Link::Up;
+    site.run_for(10 * MINUTE);
+    assert_eq!(minutes_sent(&site).len(), 100);
+}
