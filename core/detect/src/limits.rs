@@ -1,15 +1,13 @@
 //! Plain limits on single channels.
 
 use serde::{Deserialize, Serialize};
-use spillwatch_watch::{Mark, Span, Streak, Watcher};
+use spillwatch_watch::{LIMIT_CROSSED, LIMIT_LEFT, Mark, Streak, Watcher};
 
 use crate::report::Report;
 use crate::{Cause, Incident, Limit, Phase};
 
-const RAISE: Span = Span { samples: 3, seconds: 0 };
-/// An incident closes once the reading has been inside by this many times its noise, this long.
+/// For an incident to close, the reading must be inside by this many times its noise.
 const HYSTERESIS: f32 = 2.0;
-const CLOSE: Span = Span { samples: 10, seconds: 300 };
 
 /// The range that all the limits on one channel leave it.
 #[derive(Clone, Copy, Debug)]
@@ -78,9 +76,9 @@ impl Breach {
         self.farthest = self.farthest.max(excess);
         self.outside.note(excess > 0.0, now);
         self.inside.note(excess < -HYSTERESIS * noise, now);
-        let phase = if self.raised.is_some() && self.inside.has_lasted(CLOSE, now) {
+        let phase = if self.raised.is_some() && self.inside.has_lasted(LIMIT_LEFT, now) {
             Phase::Closed
-        } else if self.raised.is_none() && self.outside.has_lasted(RAISE, now) {
+        } else if self.raised.is_none() && self.outside.has_lasted(LIMIT_CROSSED, now) {
             self.raised = self.outside.start().map(|onset| (report.next_number(), onset, now));
             Phase::Raised
         } else {

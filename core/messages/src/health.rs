@@ -68,6 +68,8 @@ pub struct NodeHealth {
     pub simulated: bool,
     pub board: Option<String>,
     pub firmware: Option<String>,
+    /// Of a `serial` node that has been heard.
+    pub board_health: Option<BoardHealth>,
     /// The id of the model that names this node's spills.
     pub model: Option<String>,
     /// Why the configured model does not.
@@ -80,6 +82,20 @@ pub struct NodeHealth {
     pub dropped: u64,
     pub last_sample: Option<Timestamp>,
     pub channels: Vec<ChannelHealth>,
+}
+
+/// What a board says of itself. Its counts run from its boot.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct BoardHealth {
+    pub reset_cause: String,
+    /// Its own watch has tripped on a sample that is not yet stored.
+    pub tripped: bool,
+    pub probe_errors: u32,
+    pub last_probe_error: Option<i16>,
+    pub spill_wakes: u32,
+    pub backlog_wakes: u32,
+    pub withheld_wakes: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

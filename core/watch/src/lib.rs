@@ -26,5 +26,9 @@ pub use watcher::Watcher;
 
 pub const MAX_CHANNELS: usize = 16;
 
+/// How long a reading must be outside a plain limit for that to count, and inside again for it to be over.
+pub const LIMIT_CROSSED: Span = Span { samples: 3, seconds: 0 };
+pub const LIMIT_LEFT: Span = Span { samples: 10, seconds: 300 };
+
 /// One value for each channel.
 type PerChannel<T> = heapless::Vec<T, MAX_CHANNELS>;

@@ -17,6 +17,30 @@ pub struct Hello<'a> {
     pub simulated: bool,
     pub firmware: &'a str,
     pub channels: Channels<'a>,
+    pub reset: Reset,
+}
+
+/// Why the node last started.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Reset {
+    #[default]
+    Unknown = 0,
+    PowerOn = 1,
+    /// The reset pin, or a flashing tool.
+    External = 2,
+    Watchdog = 3,
+    /// The firmware restarted itself, after a panic or an exception.
+    Crash = 4,
+    Brownout = 5,
+}
+
+impl Reset {
+    const ALL: [Self; 6] =
+        [Self::Unknown, Self::PowerOn, Self::External, Self::Watchdog, Self::Crash, Self::Brownout];
+
+    pub fn name(self) -> &'static str {
+        ["unknown", "power_on", "external", "watchdog", "crash", "brownout"][self as usize]
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,6 +75,7 @@ impl<'a> Hello<'a> {
             simulated: fields.u8()? & SIMULATED != 0,
             firmware: fields.text()?,
             channels: Channels::new(),
+            reset: Reset::Unknown,
         };
         for _ in 0..fields.u8()? {
             let (name, unit, scale) = (fields.text()?, fields.text()?, fields.u8()?.cast_signed());
@@ -59,6 +84,9 @@ impl<'a> Hello<'a> {
             }
             hello.channels.push(Channel { name, unit, scale }).map_err(|_| Error::Malformed)?;
         }
+        // A hello may end before it.
+        let reset = fields.u8().ok().and_then(|code| Reset::ALL.get(usize::from(code)));
+        hello.reset = reset.copied().unwrap_or_default();
         if hello.channels.is_empty() { Err(Error::Malformed) } else { Ok(hello) }
     }
 
@@ -73,6 +101,7 @@ impl<'a> Hello<'a> {
             fields.text(channel.name)?;
             fields.text(channel.unit)?;
             fields.put(&channel.scale.to_le_bytes())
-        })
+        })?;
+        fields.put(&[self.reset as u8])
     }
 }

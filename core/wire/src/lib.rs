@@ -5,12 +5,16 @@
 mod fields;
 mod frame;
 mod hello;
+mod orders;
 mod samples;
+mod status;
 mod stream;
 
 pub use frame::{Address, Frame, Message};
-pub use hello::{Channel, Channels, Hello};
+pub use hello::{Channel, Channels, Hello, Reset};
+pub use orders::Orders;
 pub use samples::{GAP, Sample, Samples};
+pub use status::Status;
 pub use stream::{Deframer, Encoded};
 
 /// Changes only when old frames can no longer be read. New types and trailing fields need no new version.

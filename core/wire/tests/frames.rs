@@ -49,6 +49,7 @@ fn a_hello_with_sixteen_long_names_fits_and_reads_back() {
         simulated: true,
         firmware: "1.2.3",
         channels,
+        reset: Reset::Watchdog,
     };
     let message = Message::Hello(hello);
     assert_eq!(decode(&encode(message.clone())), [Ok(format!("{message:?}"))]);

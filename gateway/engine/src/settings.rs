@@ -29,6 +29,9 @@ pub struct Settings {
 pub struct NodeSettings {
     pub name: String,
     pub kind: Kind,
+    /// What a `serial` node is told. With no period, it keeps its own.
+    pub period: Option<Duration>,
+    pub wakes_a_day: u8,
     pub detection: spillwatch_detect::Settings,
     /// The error says why the configured model cannot be read.
     pub model: Option<Result<Arc<Model>, String>>,

@@ -21,6 +21,10 @@ impl<M: AsRef<[u8]> + AsMut<[u8]>> Backlog<M> {
         self.oldest
     }
 
+    pub fn next(&self) -> u32 {
+        self.next
+    }
+
     pub fn held(&self) -> u32 {
         self.next - self.oldest
     }
@@ -35,11 +39,8 @@ impl<M: AsRef<[u8]> + AsMut<[u8]>> Backlog<M> {
         &mut self.memory.as_mut()[start..][..self.record_size]
     }
 
-    /// Ignores a number that was never issued: it cannot be about these samples.
     pub fn release_before(&mut self, sequence: u32) {
-        if (self.oldest..=self.next).contains(&sequence) {
-            self.oldest = sequence;
-        }
+        self.oldest = self.oldest.max(sequence);
     }
 
     /// Up to `most` held records from `first` on, and their count. It stops where the ring wraps.

@@ -9,7 +9,14 @@ const MEMORY: usize = CAPACITY * Samples::record_size(1);
 
 fn identity(name: &str, channels: usize) -> Identity<'_> {
     let channels = std::iter::repeat_n(Channel { name, unit: "", scale: 0 }, channels).collect();
-    Identity { address: ADDRESS, period_ms: 1000, simulated: true, firmware: "test", channels }
+    Identity {
+        address: ADDRESS,
+        period_ms: 1000,
+        simulated: true,
+        firmware: "test",
+        reset: Default::default(),
+        channels,
+    }
 }
 
 /// A node whose samples count up from zero, all of them already sent once.
@@ -34,6 +41,7 @@ fn sent(node: &mut Node<'_>) -> (usize, Vec<i16>) {
                 assert_eq!(sample.sequence, sample.counts[0] as u32);
                 sample.counts[0]
             })),
+            Message::Status(_) => {}
             other => panic!("a node does not send {other:?}"),
         }
     }

@@ -13,6 +13,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let node = |name: &str, kind| NodeSettings {
         name: name.into(),
         kind,
+        period: None,
+        wakes_a_day: 8,
         detection: Default::default(),
         model: None,
     };

@@ -3,16 +3,9 @@
 use std::f64::consts::TAU;
 
 use num_complex::Complex64;
+use spillwatch_node::probe::scw::Electrode as Metal;
 
 use super::substance::Action;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Metal {
-    Platinum,
-    Gold,
-    Silver,
-    Nickel,
-}
 
 /// The two interfaces are alike and in series, so they are lumped into one.
 #[derive(Clone, Copy, Debug)]

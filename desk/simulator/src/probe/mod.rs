@@ -11,7 +11,8 @@ use std::time::Duration;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
-use spillwatch_wire::{Channel, Channels};
+use spillwatch_node::probe::scw;
+use spillwatch_wire::Channels;
 
 pub use dose::Dose;
 pub use substance::{SUBSTANCES, Substance};
@@ -19,7 +20,7 @@ pub use substance::{SUBSTANCES, Substance};
 use crate::Source;
 use dose::Plume;
 use electrode::Electrode;
-use readout::READOUTS;
+use readout::{CHANNELS, levels};
 
 pub(crate) const PERIOD: Duration = Duration::from_millis(1600);
 const DAY_SECONDS: f64 = 86_400.0;
@@ -44,7 +45,7 @@ pub struct Probe {
     phase: f64,
     plumes: Vec<Plume>,
     now: Duration,
-    counts: [i16; READOUTS.len()],
+    counts: [i16; CHANNELS],
 }
 
 impl Probe {
@@ -66,25 +67,22 @@ impl Probe {
             chance,
             plumes: doses.into_iter().map(Plume::new).collect(),
             now: Duration::ZERO,
-            counts: [0; READOUTS.len()],
+            counts: [0; CHANNELS],
         }
-    }
-
-    pub(crate) fn all_channels() -> Channels<'static> {
-        READOUTS.iter().map(|each| Channel { name: each.name, unit: "count", scale: 0 }).collect()
     }
 
     /// What a nominal probe reads on this channel in plain water, if it has such a channel.
     pub(crate) fn resting_level(channel: &str) -> Option<f32> {
-        let readout = READOUTS.iter().find(|readout| readout.name.eq_ignore_ascii_case(channel))?;
-        Some(readout.level(&Electrode::NOMINAL, CONDUCTIVITY).round() as f32)
+        let place = scw::channels().iter().position(|it| it.name.eq_ignore_ascii_case(channel))?;
+        Some(levels(&Electrode::NOMINAL, CONDUCTIVITY).nth(place)?.round() as f32)
     }
 
-    pub(crate) fn sample(&mut self) -> [i16; READOUTS.len()] {
+    pub(crate) fn sample(&mut self) -> [i16; CHANNELS] {
         let (electrodes, conductivity) = (self.electrodes_now(), self.conductivity_now());
         self.advance();
-        READOUTS.map(|readout| {
-            let level = readout.level(&electrodes, conductivity);
+        let mut levels = levels(&electrodes, conductivity);
+        std::array::from_fn(|_| {
+            let level = levels.next().expect("the plan has ten channels");
             let noise = (NOISE_SHARE * level).hypot(NOISE_COUNTS) * normal(&mut self.chance);
             // The converter saturates one short of the count that means a gap.
             ((level + noise).round() as i16).max(-i16::MAX)
@@ -126,7 +124,7 @@ impl Probe {
 
 impl Source for Probe {
     fn channels(&self) -> Channels<'_> {
-        Self::all_channels()
+        scw::channels()
     }
 
     fn period_ms(&self) -> u32 {

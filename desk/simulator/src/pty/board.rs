@@ -30,25 +30,24 @@ pub(super) struct Board {
 
 impl Board {
     pub fn run(mut self, mut node: Node<'_>) -> io::Result<()> {
-        let period = u64::from(self.source.period_ms());
         let mut progress = Progress::default();
         let mut buffer = [0; 1024];
         loop {
             let clock = self.clock_ms();
             for _ in 0..SAMPLES_A_TURN {
-                if progress.ended || progress.taken * period > clock {
+                if progress.ended || node.next_sample() > clock {
                     break;
                 }
                 match self.source.next_counts() {
                     Some(counts) => {
-                        node.record(progress.taken * period, counts);
+                        node.record(node.next_sample(), counts);
                         progress.taken += 1;
                     }
                     None => progress.ended = true,
                 }
             }
             node.receive(self.line.receive(&mut buffer)?);
-            let due = progress.taken * period;
+            let due = node.next_sample();
             let ticks = clock.min(if progress.ended { due + HALF_WRAP_MS } else { due });
             self.line.send(std::iter::from_fn(|| node.poll_frame(ticks)))?;
             progress.held = node.held();

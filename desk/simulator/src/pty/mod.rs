@@ -10,7 +10,7 @@ use std::thread::{self, JoinHandle};
 use std::time::Instant;
 
 use spillwatch_node::{Identity, Node};
-use spillwatch_wire::{Address, Channel, Samples};
+use spillwatch_wire::{Address, Channel, Reset, Samples};
 
 use crate::{Error, Source};
 use board::Board;
@@ -102,7 +102,14 @@ fn boot(board: Board, address: Address, tell: &mpsc::Sender<Result<(), spillwatc
     let mut memory = vec![0; capacity * Samples::record_size(channels.len())];
     let channels =
         channels.iter().map(|(name, unit, scale)| Channel { name, unit, scale: *scale }).collect();
-    let identity = Identity { address, period_ms, simulated: true, firmware: FIRMWARE, channels };
+    let identity = Identity {
+        address,
+        period_ms,
+        simulated: true,
+        firmware: FIRMWARE,
+        reset: Reset::PowerOn,
+        channels,
+    };
     let node = Node::new(identity, &mut memory[..]);
     tell.send(node.as_ref().map(drop).map_err(|error| *error)).expect("`start` is waiting");
     if let Ok(node) = node {

@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
+use spillwatch_node::probe::scw;
 use spillwatch_node::{Identity, Node};
-use spillwatch_wire::{Address, Channels, Samples};
+use spillwatch_wire::{Address, Channels, Reset, Samples};
 
 use crate::{Probe, Source};
 
@@ -45,8 +46,14 @@ impl Board {
     ) -> Self {
         let (address, period_ms) = (Address { board: id, boot: 1 }, period.as_millis() as u32);
         // Not marked as simulated, so that the gateway treats its clock as it would a real board's.
-        let identity =
-            Identity { address, period_ms, simulated: false, firmware: "virtual", channels };
+        let identity = Identity {
+            address,
+            period_ms,
+            simulated: false,
+            firmware: "virtual",
+            reset: Reset::PowerOn,
+            channels,
+        };
         let (node, start, signal) = (boot(&identity, capacity), Duration::ZERO, Box::new(signal));
         let (port, hung, rate, taken) = (None, false, 1.0, Vec::new());
         Self {
@@ -67,7 +74,7 @@ impl Board {
     /// A modelled Smart Cable Water, with two hours of backlog.
     pub fn with_probe(id: u32, mut probe: Probe) -> Self {
         let period = Duration::from_millis(probe.period_ms().into());
-        Self::new(id, Probe::all_channels(), period, 4500, move |_| probe.sample().to_vec())
+        Self::new(id, scw::channels(), period, 4500, move |_| probe.sample().to_vec())
     }
 
     /// Starts again under this boot number, with an empty backlog.
@@ -99,7 +106,7 @@ impl Board {
     }
 
     pub(super) fn sample(&mut self, now: Duration) {
-        self.next_sample = now + Duration::from_millis(self.identity.period_ms.into());
+        self.next_sample = now + Duration::from_millis(self.node.period_ms().into());
         let counts = (self.signal)(now);
         if !self.hung {
             self.node.record(self.ticks(now), &counts);

@@ -104,6 +104,13 @@ fn describe_node(node: &NodeHealth, width: usize) -> Vec<String> {
     facts.extend((node.dropped > 0).then(|| format!("{} dropped", node.dropped)));
     facts.extend(node.board.as_ref().map(|board| format!("board {board}")));
     facts.extend(node.firmware.as_ref().map(|firmware| format!("firmware {firmware}")));
+    if let Some(board) = &node.board_health {
+        facts.push(format!("started by {}", board.reset_cause));
+        let errors = |code| format!("{} probe errors (last code {code})", board.probe_errors);
+        facts.extend(board.last_probe_error.map(errors));
+        let wakes = board.spill_wakes.saturating_add(board.backlog_wakes);
+        facts.extend((wakes > 0).then(|| format!("{wakes} wakes")));
+    }
     facts.push(node.model.as_ref().map_or("no model".into(), |model| format!("model {model}")));
     facts.extend(node.simulated.then(|| "simulated".into()));
     let condition = node.condition.as_deref().unwrap_or("waiting");

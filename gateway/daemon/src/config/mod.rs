@@ -106,6 +106,7 @@ pub struct Node {
     pub port: Option<PathBuf>,
     pub baud: Option<u32>,
     pub board: Option<Board>,
+    pub wakes_a_day: Option<u8>,
     pub folder: Option<PathBuf>,
     pub files: Option<String>,
     pub channels: Option<Vec<String>>,

@@ -19,6 +19,7 @@ const PUSHABLE: &[&str] = &[
     "nodes.*.enabled",
     "nodes.*.baud",
     "nodes.*.period",
+    "nodes.*.wakes_a_day",
     "nodes.*.detection.sensitivity",
     "nodes.*.detection.rebaseline_after",
     "nodes.*.detection.harmless",
@@ -110,11 +111,12 @@ pub fn check_pushed(name: &Path, text: &str) -> anyhow::Result<()> {
     let spare = "another-node".to_owned();
     nodes.extend((nodes.len() < spillwatch_engine::MAX_NODES).then_some(&spare));
     let node = |(name, code): (&String, u8)| {
-        let port = format!("port-{code}");
-        (
-            name.clone(),
-            Value::from(toml::toml! { kind = "lines" channels = ["any"] port = port code = code }),
-        )
+        let mut node = toml::toml! { kind = "serial" port = (format!("port-{code}")) code = code };
+        // Only a `serial` node has wakes, and only the other kinds can be slower than it.
+        if pushed.0.get("nodes").and_then(|nodes| nodes.get(name)?.get("wakes_a_day")).is_none() {
+            node.extend(toml::toml! { kind = "lines" channels = ["any"] });
+        }
+        (name.clone(), Value::from(node))
     };
     local.insert("nodes".into(), Table::from_iter(nodes.into_iter().zip(1..).map(node)).into());
     let checked = pushed.over(&local).and_then(|config| config.finish(Layers::default()));

@@ -79,6 +79,8 @@ impl Config {
             nodes.push(NodeSettings {
                 name: name.clone(),
                 kind: node.engine_kind(),
+                period: node.period.map(|period| period.0),
+                wakes_a_day: node.wakes_a_day(),
                 detection,
                 model,
             });
@@ -144,6 +146,10 @@ impl Mqtt {
 impl Node {
     pub(super) fn baud(&self) -> u32 {
         self.baud.unwrap_or(DEFAULT_BAUD)
+    }
+
+    pub(super) fn wakes_a_day(&self) -> u8 {
+        self.wakes_a_day.unwrap_or(spillwatch_wire::Orders::default().wakes_a_day)
     }
 
     fn engine_kind(&self) -> engine::Kind {

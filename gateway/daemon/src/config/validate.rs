@@ -8,6 +8,7 @@ use anyhow::{Context, bail, ensure};
 use humantime::format_duration;
 use spillwatch_detect::MAX_CHANNELS;
 use spillwatch_engine::{MAX_NODES, NodeSettings};
+use spillwatch_wire::Orders;
 
 use super::{Config, Detection, Kind, Mqtt, Node, Span, suggestion};
 use crate::lorawan::Device;
@@ -84,7 +85,7 @@ impl Config {
 impl Node {
     fn validate(&self, key: &str) -> anyhow::Result<()> {
         let (needed, allowed): (&[&str], &[&str]) = match self.kind {
-            Kind::Serial => (&["port"], &["baud", "board"]),
+            Kind::Serial => (&["port"], &["baud", "board", "period", "wakes_a_day"]),
             Kind::Lines => (&["port", "channels"], &["baud", "period"]),
             Kind::Follow => (
                 &["folder"],
@@ -95,6 +96,7 @@ impl Node {
             ("port", self.port.is_some()),
             ("baud", self.baud.is_some()),
             ("board", self.board.is_some()),
+            ("wakes_a_day", self.wakes_a_day.is_some()),
             ("folder", self.folder.is_some()),
             ("files", self.files.is_some()),
             ("channels", self.channels.is_some()),
@@ -117,7 +119,10 @@ impl Node {
         }
         let baud_is_sound = self.baud.is_none_or(|baud| (300..=4_000_000).contains(&baud));
         ensure!(baud_is_sound, "{key}.baud: expected 300 to 4000000, such as 115200");
-        within(&format!("{key}.period"), self.period, SECOND / 100..=HOUR)?;
+        let (shortest, slowest_board) = Orders::PERIODS_MS.into_inner();
+        let millis = |ms: u32| Duration::from_millis(ms.into());
+        let longest = if self.kind == Kind::Serial { millis(slowest_board) } else { HOUR };
+        within(&format!("{key}.period"), self.period, millis(shortest)..=longest)?;
         let is_name = |files: &String| !files.contains('/');
         ensure!(
             self.files.as_ref().is_none_or(is_name),

@@ -203,7 +203,6 @@ impl Engine {
         match shared.store.commit() {
             Ok(()) => {
                 nodes.iter_mut().for_each(Node::stored);
-                ports.iter_mut().for_each(|port| port.acknowledge(nodes, shared));
                 if !was_storing {
                     shared.notice(None, "storing_again", "The store can be written again.".into());
                 }
@@ -217,5 +216,6 @@ impl Engine {
                 }
             }
         }
+        ports.iter_mut().for_each(|port| port.committed(nodes, shared));
     }
 }

@@ -78,9 +78,13 @@ impl Node {
         }
         if replaced || self.boot() != Some(address.boot) || self.has_restarted(hello.ticks) {
             if self.boot().is_some() && !replaced {
-                let text = "The node has restarted, and lost any samples that it had not yet sent.";
-                shared.notice(Some(self.name()), "node_restarted", text.into());
+                let text = format!(
+                    "The node has restarted (cause: {}), and lost any samples that it had not yet sent.",
+                    hello.reset.name()
+                );
+                shared.notice(Some(self.name()), "node_restarted", text);
             }
+            self.saved.board_health = None;
             self.start_boot(
                 address.boot,
                 shared.now.wall_ms - hello.ticks.cast_signed(),
@@ -90,7 +94,8 @@ impl Node {
         }
         self.align_ticks(hello.ticks, shared);
         self.port = Some(port);
-        self.firmware = Some(hello.firmware.into());
+        self.saved.board_health.get_or_insert_default().reset_cause = hello.reset.name().into();
+        self.saved.firmware = Some(hello.firmware.into());
         self.saved.period_ms = hello.period_ms.into();
         // Commit before the node's backlog is half full, however short it is.
         self.most_unsaved_rows = super::MOST_UNSAVED_ROWS.min(u64::from(hello.capacity / 2).max(1));

@@ -4,6 +4,7 @@ mod board;
 mod health;
 mod incidents;
 mod log;
+mod orders;
 mod parcels;
 mod restore;
 mod timeline;
@@ -14,6 +15,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use spillwatch_detect::{Detector, DetectorState, Model, Namer, Sample};
+use spillwatch_messages::BoardHealth;
 use spillwatch_messages::block::{Block, Origin, Row};
 
 use crate::store::Layout;
@@ -43,7 +45,6 @@ pub(crate) struct Node {
     stored_before: u32,
     /// The port on which this node's board is talking.
     pub port: Option<usize>,
-    firmware: Option<String>,
     heard_at: Duration,
     problem: Option<String>,
 }
@@ -57,6 +58,8 @@ struct Saved {
     rows: u64,
     lost: u64,
     board: Option<u32>,
+    firmware: Option<String>,
+    board_health: Option<BoardHealth>,
     booted: bool,
     next_sequence: u32,
     period_ms: u64,
@@ -91,6 +94,12 @@ impl Node {
     /// The model that names this node's spills.
     fn model(&self) -> Option<&Model> {
         self.settings.model.as_ref()?.as_deref().ok().filter(|_| self.misfit.is_none())
+    }
+
+    fn sensitivity(&self) -> f32 {
+        let configured = self.settings.detection.sensitivity;
+        let commanded = self.saved.sensitivity.filter(|&(_, stands_for)| stands_for == configured);
+        commanded.map_or(configured, |(commanded, _)| commanded)
     }
 
     fn is_simulated(&self) -> bool {
@@ -246,9 +255,7 @@ impl Node {
     fn start_detector(&mut self, state: Option<DetectorState>, shared: &mut Shared) {
         let Some(channels) = self.saved.layout.as_ref().map(Layout::names) else { return };
         let NodeSettings { name, detection, model, .. } = &self.settings;
-        let commanded =
-            self.saved.sensitivity.filter(|&(_, configured)| configured == detection.sensitivity);
-        let sensitivity = commanded.map_or(detection.sensitivity, |(commanded, _)| commanded);
+        let sensitivity = self.sensitivity();
         let detection = &spillwatch_detect::Settings { sensitivity, ..detection.clone() };
         let fit = |model| Namer::fit(model, &channels).map_err(|misfit| misfit.to_string());
         let namer = model.clone().map(|model| model.and_then(fit)).transpose();

@@ -23,7 +23,6 @@ impl Node {
             has_new_board: false,
             stored_before: 0,
             port: None,
-            firmware: None,
             heard_at: shared.now.uptime,
             problem: None,
         };

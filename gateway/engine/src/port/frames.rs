@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use spillwatch_wire::{Address, Channel, Deframer, Error, Frame, Hello, Message, Samples};
+use spillwatch_wire::{Address, Channel, Deframer, Error, Frame, Hello, Message, Orders, Samples};
 
 use super::{FIRST_RETRY, LONGEST_RETRY, on_the_beat};
 use crate::node::Node;
@@ -13,6 +13,8 @@ const REPEAT_AFTER: Duration = Duration::from_secs(1);
 /// A reset erases the node's backlog, so it is the last resort.
 const RESET_AFTER: Duration = Duration::from_mins(15);
 const RESET_AGAIN_AFTER: Duration = Duration::from_hours(6);
+/// Some firmware takes no orders, and never confirms them.
+const REPEAT_ORDERS_AFTER: (Duration, Duration) = (REPEAT_AFTER, Duration::from_mins(5));
 
 pub(super) struct Frames {
     deframer: Deframer,
@@ -36,6 +38,11 @@ struct Peer {
     scales: Vec<i8>,
     period: Duration,
     acknowledged: u32,
+    orders: Orders,
+    /// The id of the orders that it says it has.
+    confirmed: u32,
+    /// When they are sent again unless it has confirmed them, and the pause before that.
+    repeat_orders: (Duration, Duration),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -100,7 +107,15 @@ impl Frames {
         waste
     }
 
-    pub fn acknowledge(&mut self, nodes: &[Node], shared: &mut Shared) {
+    /// Whatever changes a node's orders is also committed, so this is the time to look at them.
+    pub fn committed(&mut self, nodes: &[Node], shared: &mut Shared) {
+        if let Some(peer) = &mut self.session.peer {
+            let orders = nodes[peer.node].orders(&peer.scales);
+            if std::mem::replace(&mut peer.orders, orders) != peer.orders {
+                peer.repeat_orders = Default::default();
+                self.session.instruct(shared);
+            }
+        }
         if self
             .session
             .peer
@@ -145,9 +160,18 @@ impl Session {
                 false
             }
             Message::Samples(samples) => self.take(frame.address, *samples, nodes, shared),
+            Message::Status(status) => {
+                if let Some(peer) = self.peer.as_mut().filter(|peer| peer.address == frame.address)
+                {
+                    peer.confirmed = status.orders;
+                    nodes[peer.node].take_status(*status, shared);
+                }
+                false
+            }
             // A later release's frame, or our own, echoed by the line.
             _ => return false,
         };
+        self.instruct(shared);
         let period = self.peer.as_ref().map_or(LONGEST_RETRY, |peer| peer.period);
         self.greet_at = shared.now.uptime + 2 * period + 2 * REPEAT_AFTER;
         (self.greet_after, self.reset_at) = (FIRST_RETRY, self.greet_at + RESET_AFTER);
@@ -180,9 +204,19 @@ impl Session {
             return self.trouble("unknown_board", text, nodes, shared);
         };
         nodes[node].meet(self.port, address, hello, shared);
-        let scales = hello.channels.iter().map(|channel| channel.scale).collect();
+        let scales: Vec<i8> = hello.channels.iter().map(|channel| channel.scale).collect();
         let period = Duration::from_millis(hello.period_ms.into());
-        self.peer = Some(Peer { address, node, scales, period, acknowledged: 0 });
+        let (orders, repeat_orders) = (nodes[node].orders(&scales), Default::default());
+        self.peer = Some(Peer {
+            address,
+            node,
+            scales,
+            period,
+            acknowledged: 0,
+            orders,
+            confirmed: 0,
+            repeat_orders,
+        });
         self.acknowledge(nodes, shared);
         self.ask(Request::Resend(address, nodes[node].next_sequence()), shared);
     }
@@ -237,6 +271,18 @@ impl Session {
         }
     }
 
+    fn instruct(&mut self, shared: &mut Shared) {
+        let Some(peer) = self.peer.as_mut().filter(|peer| peer.confirmed != peer.orders.id) else {
+            return;
+        };
+        let (at, pause) = peer.repeat_orders;
+        if at <= shared.now.uptime {
+            let pause = (pause * 2).clamp(REPEAT_ORDERS_AFTER.0, REPEAT_ORDERS_AFTER.1);
+            peer.repeat_orders = (shared.now.uptime + pause, pause);
+            write(self.port, peer.address, Message::Orders(peer.orders.clone()), shared);
+        }
+    }
+
     fn greet(&mut self, shared: &mut Shared) {
         self.ask(Request::Greet, shared);
         self.greet_at = on_the_beat(shared.now.uptime, self.greet_after);
@@ -256,9 +302,7 @@ impl Session {
             Request::Resend(address, from) => (address, Message::Resend { from }),
             Request::Stored(address, before) => (address, Message::Stored { before }),
         };
-        let bytes =
-            Frame { address, message }.encode().expect("requests are a few bytes long").to_vec();
-        shared.actions.push_back(Action::Write { port: self.port, bytes });
+        write(self.port, address, message, shared);
     }
 
     /// Tells the node on this port, or else the node that the port was meant for, unless that one is well elsewhere.
@@ -274,4 +318,9 @@ impl Session {
             nodes[peer.node].port.take_if(|port| *port == self.port);
         }
     }
+}
+
+fn write(port: usize, address: Address, message: Message<'_>, shared: &mut Shared) {
+    let bytes = Frame { address, message }.encode().expect("requests are short").to_vec();
+    shared.actions.push_back(Action::Write { port, bytes });
 }

@@ -108,9 +108,9 @@ impl Port {
         }
     }
 
-    pub fn acknowledge(&mut self, nodes: &[Node], shared: &mut Shared) {
+    pub fn committed(&mut self, nodes: &[Node], shared: &mut Shared) {
         if let Protocol::Frames(frames) = &mut self.protocol {
-            frames.acknowledge(nodes, shared);
+            frames.committed(nodes, shared);
         }
     }
 

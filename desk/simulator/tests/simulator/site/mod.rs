@@ -37,6 +37,8 @@ fn settings(names: &[&str]) -> Settings {
     let node = |name: &&str| NodeSettings {
         name: name.to_string(),
         kind: Kind::Serial { board: None },
+        period: None,
+        wakes_a_day: 0,
         detection: Default::default(),
         model: None,
     };
