@@ -81,3 +81,21 @@ fn a_backlog_goes_to_a_broker_that_a_reload_adds_and_a_new_site_name_waits_for_a
     bench.edit("'test'", "'other'");
     assert!(refusal(&mut bench.gateway("reload")).contains("needs a restart"));
 }
+
+#[test]
+fn a_secret_or_a_model_that_has_gone_missing_does_not_stop_detection_at_the_next_start() {
+    let bench = Bench::new(&format!(
+        "{NODE}\ndetection.model = 'm'\nmqtt.username = 'u'\nmqtt.password.file = 'pw'"
+    ));
+    let broker = Broker::start(&bench, usize::MAX);
+    ["m", "pw"].iter().for_each(|file| bench.append(file, "text"));
+    bench.start_gateway().stop();
+    ["m", "pw"].iter().for_each(|file| std::fs::remove_file(bench.path(file)).unwrap());
+    let _node = bench.plug_in([20], 1000.0);
+    let _gateway = bench.start_gateway();
+    let health = bench.wait_until("an incident waits", |health| health.backlog.incidents > 0);
+    assert!(health.config.problem.is_some());
+    ["m", "pw"].iter().for_each(|file| bench.append(file, "text"));
+    stdout(&mut bench.gateway("reload"));
+    broker.wait_for_closed(1);
+}

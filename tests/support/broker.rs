@@ -6,7 +6,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use bytes::BytesMut;
-use rumqttc::{ConnAck, ConnectReturnCode, Packet, PubAck};
+use rumqttc::{
+    ConnAck, ConnectReturnCode, Packet, PubAck, Publish, QoS, SubAck, SubscribeReasonCode,
+};
 use spillwatch_messages::{Body, Incident, Message, Phase};
 
 use super::{Bench, incidents, try_for_a_while};
@@ -65,15 +67,28 @@ impl Broker {
 
     fn serve(&self, mut client: TcpStream, drop_every: usize) -> io::Result<()> {
         let (mut input, mut chunk) = (BytesMut::new(), vec![0; 1 << 16]);
+        // The gateway subscribes only to read its next message back.
+        let mut echoes = false;
         while let count @ 1.. = client.read(&mut chunk)? {
             input.extend(&chunk[..count]);
             while let Ok(packet) = Packet::read(&mut input, usize::MAX) {
+                let mut output = BytesMut::new();
                 let answer = match packet {
                     _ if self.down.load(Ordering::SeqCst) => return Ok(()),
                     Packet::Connect(_) => {
                         Packet::ConnAck(ConnAck::new(ConnectReturnCode::Success, false))
                     }
+                    Packet::Subscribe(subscribe) => {
+                        echoes = true;
+                        let granted = vec![SubscribeReasonCode::Success(QoS::AtMostOnce)];
+                        Packet::SubAck(SubAck::new(subscribe.pkid, granted))
+                    }
                     Packet::Publish(publish) => {
+                        if std::mem::take(&mut echoes) {
+                            let echo =
+                                Publish::new(&publish.topic, QoS::AtMostOnce, &*publish.payload);
+                            echo.write(&mut output).unwrap();
+                        }
                         let mut received = self.received.lock().unwrap();
                         received.push(serde_json::from_slice(&publish.payload).unwrap());
                         if received.len().is_multiple_of(drop_every) {
@@ -83,7 +98,6 @@ impl Broker {
                     }
                     _ => Packet::PingResp,
                 };
-                let mut output = BytesMut::new();
                 answer.write(&mut output, usize::MAX).unwrap();
                 client.write_all(&output)?;
             }

@@ -29,7 +29,7 @@ impl<'a> Site<'a> {
         operator.enrol(bench, relay(modem.data_path(), broker.port));
         bench.append(
             "gateway.toml",
-            format!("[modem]\nport = 'modem'\npower_key = 'key'\n{settings}\n"),
+            format!("[modem]\nport = 'modem'\npower_key = './key'\n{settings}\n"),
         );
         Self { modem, broker, operator }
     }

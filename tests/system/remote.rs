@@ -49,7 +49,10 @@ fn forged_altered_replayed_misaddressed_and_overreaching_pushes_are_refused_each
         operator.config(1, "store.commit_every = '1 min'"),
         operator.config(2, "detection.sensitivity = 2"),
     );
-    assert_eq!([push(&broker, &first), push(&broker, &second)], ["applied", "applied"]);
+    assert_eq!(
+        [push(&broker, &first), push(&broker, &second)],
+        ["applied", "applied: no longer pushed: store.commit_every"]
+    );
 
     let text = String::from_utf8(operator.config(3, "detection.sensitivity = 3")).unwrap();
     let elsewhere = operator.seal("mill-lane", 3, Order::Config { toml: String::new() });
@@ -170,6 +173,13 @@ fn a_backlog_drains_to_the_broker_that_a_push_names_and_the_move_survives_a_rest
     let _gateway = bench.start_gateway();
     bench.wait_until("it has connected", is_drained);
     assert_eq!((old.connections(), new.connections()), (1, 2));
+
+    // Back on the old broker, the push that still lies there is not taken for a replay.
+    let back = operator.config(2, &format!("mqtt.broker = '127.0.0.1:{}'", old.port));
+    new.retain(CONFIG, &back);
+    assert_eq!(answer(&old, &back), "applied");
+    bench.wait_until("all is sent", is_drained);
+    assert!(!bench.read("gateway.log").contains("push was refused"));
 }
 
 #[test]
@@ -235,6 +245,8 @@ fn a_pushed_model_names_the_next_spill_also_after_a_restart_until_it_is_dropped_
         |body| if let Body::Incident(it) = body { it.named.and(it.substance) } else { None };
     assert_eq!(broker.wait_for("name", named), "AMMONIA");
     stdout(&mut bench.gateway("reload --drop-pushed"));
+    let dropped = receipt(&broker, &order, |state| state == State::RolledBack);
+    assert_eq!(dropped.to_string(), "rolled back: it was dropped on the spot");
     let health = bench.wait_until("it answers", |_| true);
     assert_eq!((health.config.pushed_model, &health.nodes[0].model), (None, &None));
 }

@@ -28,10 +28,37 @@ fn decode(mut bytes: &[u8]) -> Vec<Result<String, Error>> {
 }
 
 #[test]
-fn an_acknowledgement_has_the_bytes_that_the_manual_shows() {
-    let expected =
-        b"\x00\x06\x01\x83\xee\xff\xc0\x02\x07\x01\x01\x03\x2c\x01\x01\x05\x3d\xef\xd7\x73\x00";
-    assert_eq!(encode(Message::Stored { before: 300 }), expected);
+fn every_example_in_the_manual_is_a_frame_with_the_fields_that_it_is_said_to_have() {
+    let channels = [Channel { name: "pH", unit: "", scale: -2 }].into();
+    let (firmware, reset) = ("1.0", Reset::PowerOn);
+    let hello = Hello {
+        ticks: 5000,
+        period_ms: 1600,
+        capacity: 4500,
+        simulated: false,
+        firmware,
+        channels,
+        reset,
+    };
+    let mut records = [0; Samples::record_size(1)];
+    Samples::write_record(&mut records, 4800, &[725]);
+    let samples = Samples { ticks: 5000, oldest: 0, first: 3, channels: 1, records: &records };
+    let orders = Orders { id: 9, limits: [500..=1000].into(), ..Orders::default() };
+    let status = Status { orders: 9, tripped: true, spill_wakes: 1, ..Status::default() };
+    let manual = include_str!("../../../docs/frames.md");
+    let manual = Vec::from_iter(manual.split_whitespace()).join(" ");
+    for message in [
+        Message::Hello(hello),
+        Message::Samples(samples),
+        Message::Orders(orders),
+        Message::Status(status),
+        Message::Stored { before: 300 },
+    ] {
+        let bytes = encode(message.clone());
+        let hex = Vec::from_iter(bytes.iter().map(|byte| format!("{byte:02x}"))).join(" ");
+        assert!(manual.contains(&hex), "{message:?} is {hex}");
+        assert_eq!(decode(&bytes), [Ok(format!("{message:?}"))]);
+    }
 }
 
 #[test]

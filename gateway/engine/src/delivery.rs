@@ -7,7 +7,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use spillwatch_messages::{Body, Id, LinkHealth, Message, timestamp};
 
-use crate::store::Lane;
+use crate::store::{self, Lane};
 use crate::{Action, Now, Shared, Uplink};
 
 const FIRST_RETRY: Duration = Duration::from_secs(1);
@@ -18,6 +18,9 @@ const LONGEST_RETRY_WITH_ALERT: Duration = Duration::from_secs(20);
 const BYTES_A_CONNECTION: u64 = 8_000;
 const BYTES_A_MESSAGE: u64 = 300;
 const PAYLOAD_FOR_A_BYTE: u64 = 12;
+
+pub(crate) const NO_ECHO: &str = "the broker does not send the gateway's health back, so it may be throwing all \
+    away. Check its access rules against the site's name";
 
 enum State {
     /// Until the modem has a network.
@@ -36,6 +39,9 @@ enum State {
         cargo: Cargo,
         by: Duration,
     },
+    AwaitingEcho {
+        by: Duration,
+    },
 }
 
 /// What is in flight, as far as its delivery settles anything.
@@ -51,7 +57,7 @@ pub(crate) enum Cargo {
     },
 }
 
-/// A new configuration shows with a health message that it reaches the broker.
+/// A new configuration or route shows with a health message that it reaches the broker.
 struct Proof {
     /// The broker must also send it back. It acknowledges even what its access rules make it throw away.
     by_echo: bool,
@@ -97,7 +103,7 @@ impl Delivery {
     }
 
     pub fn is_up(&self) -> bool {
-        matches!(self.state, State::Idle | State::Subscribing { .. } | State::Sending { .. })
+        !matches!(self.state, State::Closed | State::Down { .. } | State::Connecting { .. })
     }
 
     pub fn is_ready(&self) -> bool {
@@ -136,6 +142,7 @@ impl Delivery {
             State::Down { retry_at: at }
             | State::Connecting { by: at }
             | State::Subscribing { by: at }
+            | State::AwaitingEcho { by: at }
             | State::Sending { by: at, .. } => Some(at),
             State::Idle => Some(self.health_at),
         }
@@ -148,6 +155,7 @@ impl Delivery {
         match self.state {
             State::Down { .. } => self.open(shared),
             State::Closed | State::Idle => {}
+            State::AwaitingEcho { .. } => self.failed(NO_ECHO, shared),
             // A link can swallow traffic while TCP stays open.
             _ => self.failed("the broker does not answer", shared),
         }
@@ -177,9 +185,7 @@ impl Delivery {
         if matches!(self.state, State::Connecting { .. }) {
             self.state = State::Idle;
             self.bytes += BYTES_A_CONNECTION;
-            if self.problem.take().is_some() {
-                tracing::info!("The uplink is back.");
-            }
+            self.recover();
         }
     }
 
@@ -223,10 +229,16 @@ impl Delivery {
         }
     }
 
-    pub fn received(&mut self, payload: &[u8], now: Now) {
-        self.heard_at = now.uptime;
+    pub fn received(&mut self, payload: &[u8], shared: &mut Shared) {
+        self.heard_at = shared.now.uptime;
         self.count(payload.len());
-        self.proof.take_if(|proof| proof.sent.as_deref() == Some(payload));
+        if self.proof.take_if(|proof| proof.sent.as_deref() == Some(payload)).is_some() {
+            shared.store.keep_state(store::State::ProvenRoute, &self.uplink.route);
+            self.recover();
+            if matches!(self.state, State::AwaitingEcho { .. }) {
+                self.state = State::Idle;
+            }
+        }
     }
 
     pub fn publish(&mut self, message: &Message, cargo: Cargo, shared: &mut Shared) {
@@ -249,6 +261,10 @@ impl Delivery {
             }
             Cargo::Receipt(_) => {}
         }
+        if self.awaits_echo() {
+            self.state = State::AwaitingEcho { by: self.answer_by(shared.now) };
+            return None;
+        }
         self.state = State::Idle;
         self.retry_after = FIRST_RETRY;
         self.last_delivery = Some(timestamp(shared.now.wall_ms));
@@ -259,10 +275,16 @@ impl Delivery {
         let (problem, last_delivery) = (self.problem.clone(), self.last_delivery);
         LinkHealth {
             name: "mqtt".into(),
-            up: self.is_up(),
+            up: self.is_up() && !self.awaits_echo(),
             problem,
             last_delivery,
             ..Default::default()
+        }
+    }
+
+    fn recover(&mut self) {
+        if !self.awaits_echo() && self.problem.take().is_some() {
+            tracing::info!("The uplink is back.");
         }
     }
 

@@ -68,8 +68,8 @@ pub enum Event {
     Oversized {
         bytes: usize,
     },
-    /// The answer to [`TrialStep::Vet`].
-    Vetted(Result<(), String>),
+    /// The answer to [`TrialStep::Vet`], with anything that the operator should know of a sound push.
+    Vetted(Result<Option<String>, String>),
     /// The answer to [`TrialStep::Keep`].
     Kept(Result<(), String>),
     /// The end of the last [`Action::Modem`].

@@ -96,8 +96,11 @@ impl Shared {
 
     /// Like [`Self::notice`], for what cannot flood.
     pub fn announce(&mut self, node: Option<&str>, code: &str, text: String) {
+        // A cause that is quoted at the end may be a question.
+        let text = text.strip_suffix("?.").map_or(text.clone(), |start| format!("{start}?"));
         match node {
             Some(node) => tracing::warn!("{node}: {text}"),
+            None if code == "push_applied" => tracing::info!("{text}"),
             None => tracing::warn!("{text}"),
         }
         let (time, time_quality) = (timestamp(self.now.wall_ms), self.now.quality());

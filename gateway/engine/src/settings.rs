@@ -63,6 +63,10 @@ impl Kind {
 
 #[derive(Clone, Debug)]
 pub struct Uplink {
+    /// A checksum of the broker, the login and the topics.
+    pub route: u32,
+    /// Trust a route with nothing until it has once sent the gateway's health back.
+    pub read_back: bool,
     pub topic_prefix: String,
     pub health_every: Duration,
     /// After this long with no answer, the connection is given up.

@@ -26,6 +26,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     ];
     let minute = Duration::from_mins(1);
     let uplink = Some(Uplink {
+        route: 1,
+        read_back: true,
         topic_prefix: "fuzz".into(),
         health_every: minute,
         answer_within: minute,

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use spillwatch_node::probe::scw;
 use spillwatch_node::{Identity, Node};
-use spillwatch_wire::{Address, Channels, Reset, Samples};
+use spillwatch_wire::{Address, Channels, GAP, Reset, Samples};
 
 use crate::{Probe, Source};
 
@@ -19,6 +19,10 @@ pub struct Board {
     pub rate: f64,
     /// Every sample that it has taken.
     pub taken: Vec<Taken>,
+    /// When it has pulled the wake line.
+    pub pulses: Vec<Duration>,
+    /// While it is set, the probe fails with this code.
+    pub probe_error: Option<i16>,
     pub(super) node: Node<'static, Vec<u8>>,
     pub(super) next_sample: Duration,
     identity: Identity<'static>,
@@ -61,6 +65,8 @@ impl Board {
             hung,
             rate,
             taken,
+            pulses: Vec::new(),
+            probe_error: None,
             node,
             next_sample: start,
             identity,
@@ -105,10 +111,22 @@ impl Board {
         ((now - self.booted).as_millis() as f64 * self.rate) as u64
     }
 
+    /// Called at each sample and when the gateway starts, so a pulse is seen up to a period late.
+    pub(super) fn sense(&mut self, now: Duration, gateway_is_on: bool) {
+        let is_new = self.pulses.last() != Some(&now);
+        if !self.hung && self.node.wake_line(self.ticks(now), gateway_is_on) && is_new {
+            self.pulses.push(now);
+        }
+    }
+
     pub(super) fn sample(&mut self, now: Duration) {
         self.next_sample = now + Duration::from_millis(self.node.period_ms().into());
-        let counts = (self.signal)(now);
+        let mut counts = (self.signal)(now);
         if !self.hung {
+            if let Some(code) = self.probe_error {
+                counts.fill(GAP);
+                self.node.probe_failed(code);
+            }
             self.node.record(self.ticks(now), &counts);
             self.taken.push(Taken {
                 at: now,

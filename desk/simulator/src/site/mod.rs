@@ -87,6 +87,7 @@ impl Site {
     }
 
     pub fn power_on(&mut self) {
+        self.boards.iter_mut().for_each(|board| board.sense(self.now, true));
         let store = Store::open(Box::new(self.disk.clone()), Box::new(self.disk.clone()));
         let store = store.expect("a disk in memory can always be read");
         let engine =
@@ -128,11 +129,11 @@ impl Site {
                 .chain(&self.modem.outcome)
                 .map(|(at, _)| *at);
             self.now = samples.chain(deadline).chain(answer).fold(end, Duration::min);
-            let now = self.now;
-            self.boards
-                .iter_mut()
-                .filter(|board| board.next_sample <= now)
-                .for_each(|board| board.sample(now));
+            let (now, is_on) = (self.now, self.is_on());
+            for board in self.boards.iter_mut().filter(|board| board.next_sample <= now) {
+                board.sample(now);
+                board.sense(now, is_on);
+            }
             if deadline == Some(now) {
                 self.timer_wakes += 1;
                 self.send(Event::Timer);

@@ -55,7 +55,7 @@ impl Site {
                         })
                         .map_err(|error| error.to_string()),
                 };
-                gateway.events.push_back(Event::Vetted(verdict));
+                gateway.events.push_back(Event::Vetted(verdict.map(|()| None)));
             }
             (TrialStep::Start, Some(candidate)) => {
                 (trials.started, trials.is_running) = (trials.started + 1, true);

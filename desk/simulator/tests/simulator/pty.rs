@@ -109,6 +109,7 @@ fn a_gateway_that_comes_late_finds_no_stale_bytes_and_gets_the_whole_backlog() {
     while got.len() < 4500 {
         port.next(|frame| match frame.message {
             Message::Samples(run) => got.extend(run.iter().map(|s| (s.ticks, s.counts[9]))),
+            Message::Status(_) => {}
             other => panic!("{other:?}"),
         });
     }

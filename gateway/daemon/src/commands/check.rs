@@ -59,6 +59,8 @@ pub fn run(mut config: Config) -> anyhow::Result<()> {
     if config.mqtt.is_none() && config.lorawan.is_none() && config.modem.is_none() {
         lines.push("no uplink: incidents stay in the store".into());
     }
+    let numbers = config.modem.iter().flat_map(|modem| modem.sms.numbers());
+    lines.extend(numbers.map(|number| format!("SMS to {number}")));
     lines.extend(config.modem.as_ref().map(|modem| {
         let every = humantime::format_duration(modem.connect_every.0);
         let key = if modem.power_key.is_some() {

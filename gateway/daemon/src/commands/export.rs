@@ -207,7 +207,8 @@ pub fn parse_time(text: &str) -> Result<Timestamp, &'static str> {
     let in_utc = || Offset::UTC.to_timestamp(text.parse().ok()?).ok();
     let ago =
         || Timestamp::now().checked_sub(text.trim_end_matches("ago").parse::<Span>().ok()?.0).ok();
-    let time = text.parse().ok().or_else(in_utc).or_else(ago);
+    let now = || text.eq_ignore_ascii_case("now").then(Timestamp::now);
+    let time = text.parse().ok().or_else(in_utc).or_else(ago).or_else(now);
     time.ok_or("expected a time such as 2027-03-01, \"2027-03-01 14:30\" or \"2 h ago\"")
 }
 

@@ -2,10 +2,10 @@
 
 use std::io::Write;
 
-use anyhow::anyhow;
+use anyhow::{Context, anyhow};
 
 use crate::config::Config;
-use crate::control::{Request, call_running};
+use crate::control::{Request, call};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -16,7 +16,11 @@ pub struct Args {
 
 pub fn run(config: &Config, args: &Args) -> anyhow::Result<()> {
     let request = Request::Reload { drop_pushed: args.drop_pushed };
-    let restarted = call_running::<Result<Vec<String>, String>>(&config.data_dir, &request)?
+    let data_dir = config.data_dir.display();
+    let restarted = call::<Result<Vec<String>, String>>(&config.data_dir, &request)?
+        .with_context(|| {
+            format!("no gateway is running on {data_dir}. A new `data_dir` needs a restart")
+        })?
         .map_err(|problem| anyhow!("{problem}\nThe gateway runs on as it was."))?;
     let restarted = if restarted.is_empty() { "nothing".into() } else { restarted.join(", ") };
     Ok(writeln!(std::io::stdout(), "Reloaded. Restarted: {restarted}.")?)

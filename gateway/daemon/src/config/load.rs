@@ -1,5 +1,6 @@
 //! Makes the configuration from its layers, and falls back on the last good ones when the local file is broken.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
@@ -7,7 +8,7 @@ use toml::Table;
 
 use super::layers::PushedFile;
 use super::parse::{parse_toml, read_text};
-use super::pushed::{Pushed, ensure_suits};
+use super::pushed::{Pushed, ensure_suits, leaves};
 use super::{Config, Layers, default_data_dir};
 
 const PUSHED_NAME: &str = "the pushed file";
@@ -63,13 +64,19 @@ impl Config {
             .with_context(|| format!("{} under {PUSHED_NAME}", self.path.display()))
     }
 
-    /// With a file that has just been pushed, in place of any earlier one.
-    pub fn with_pushed(&self, file: PushedFile) -> anyhow::Result<Self> {
-        ensure_suits(
-            &mut Pushed::parse(Path::new(PUSHED_NAME), &file.toml)?,
-            &self.layers.local.parse()?,
-        )?;
-        self.under(&Layers { pushed: Some(file), ..self.layers.clone() })
+    /// With a file that has just been pushed, in place of any earlier one. Also gives the keys that are pushed no more.
+    pub fn with_pushed(&self, serial: u64, toml: &str) -> anyhow::Result<(Self, Vec<String>)> {
+        let local: Table = self.layers.local.parse()?;
+        let (mut pushed, earlier) =
+            (Pushed::parse(Path::new(PUSHED_NAME), toml)?, pushed_in(&self.layers, &local)?);
+        pushed.keep_the_way_of(&earlier);
+        ensure_suits(&mut pushed, &local)?;
+        let keys = |pushed: &Pushed| {
+            BTreeSet::from_iter(leaves(&pushed.0).iter().map(|(path, _)| path.join(".")))
+        };
+        let file = Some(PushedFile { serial, toml: pushed.0.to_string() });
+        let config = self.under(&Layers { pushed: file, ..self.layers.clone() })?;
+        Ok((config, keys(&earlier).difference(&keys(&pushed)).cloned().collect()))
     }
 
     pub(super) fn finish(mut self, layers: Layers) -> anyhow::Result<Self> {

@@ -21,7 +21,7 @@ use serde::Deserialize;
 use spillwatch_messages::push::Key;
 use spillwatch_recordings::{DateOrder, Decimal};
 
-pub use layers::{Layers, PushedFile, PushedModel};
+pub use layers::{Layers, PushedModel};
 pub use origins::{Origin, Setting};
 pub use parse::{parse_toml, read_text, suggestion};
 pub use pushed::{check_pushed, leaves};
@@ -145,6 +145,8 @@ pub struct Mqtt {
     pub answer_within: Span,
     #[serde(default)]
     pub all_samples: bool,
+    #[serde(default = "default_read_back")]
+    pub read_back: bool,
 }
 
 impl Default for Store {
@@ -173,6 +175,10 @@ fn is_secret(name: &str) -> bool {
 
 fn default_answer_within() -> Span {
     Span(Duration::from_mins(2))
+}
+
+fn default_read_back() -> bool {
+    true
 }
 
 fn default_data_dir() -> PathBuf {

@@ -13,6 +13,8 @@ use super::values::Size;
 use super::{Secret, Span};
 
 const LAST_GPIO: u8 = 27;
+/// In digits, with the country's.
+const SHORTEST_NUMBER: usize = 9;
 const MOST_NUMBERS: usize = 5;
 
 #[derive(Deserialize)]
@@ -32,10 +34,26 @@ pub struct Modem {
 }
 
 #[derive(Deserialize)]
-#[serde(untagged, expecting = "expected a BCM number, or the path of a file in quotes")]
+#[serde(
+    untagged,
+    expecting = "expected a BCM number without quotes, such as 26, or a path with a / in it"
+)]
 pub enum Key {
     Gpio(u8),
-    File(PathBuf),
+    File(KeyFile),
+}
+
+/// It has a stroke, so that a pin's number in quotes is not taken for a file.
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+pub struct KeyFile(pub PathBuf);
+
+impl TryFrom<String> for KeyFile {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        text.contains('/').then(|| Self(text.into())).ok_or("it is no path")
+    }
 }
 
 #[derive(Deserialize)]
@@ -110,7 +128,7 @@ impl Modem {
         let Self { budget, sms, .. } = self;
         within("modem.connect_every", Some(self.connect_every), SECOND..=7 * 24 * HOUR)?;
         within("modem.budget.connection_time", Some(budget.connection_time), 60 * SECOND..=HOUR)?;
-        within("modem.budget.month_time", Some(budget.month_time), HOUR..=31 * 24 * HOUR)?;
+        within("modem.budget.month_time", Some(budget.month_time), HOUR..=30 * 24 * HOUR)?;
         ensure!(
             budget.connection_bytes.0 >= 20_000,
             "modem.budget.connection_bytes: expected \"20 kB\" or more"
@@ -123,8 +141,14 @@ impl Modem {
         ensure!((1..=100).contains(&sms.most_a_day), "modem.sms.most_a_day: expected 1 to 100");
         ensure!(sms.to.len() <= MOST_NUMBERS, "modem.sms.to: name up to {MOST_NUMBERS} numbers");
         for (typed, number) in sms.to.iter().zip(sms.numbers()) {
+            let after_country = typed.split_whitespace().nth(1).unwrap_or_default();
             ensure!(
-                is_phone_number(&number) && !number.starts_with('0') && !typed.contains("(0)"),
+                !after_country.starts_with('0') && !typed.contains("(0)"),
+                "modem.sms.to: drop the 0 after the country in {typed:?}. Where it is dialled from abroad too, leave out the spaces"
+            );
+            let is_whole = number.len() > SHORTEST_NUMBER || !number.starts_with(['+', '0']);
+            ensure!(
+                is_phone_number(&number) && is_whole && !number.starts_with('0'),
                 "modem.sms.to: write {typed:?} as it is dialled from abroad, such as \"+44 7700 900123\""
             );
         }
@@ -145,7 +169,7 @@ impl Modem {
             baud: self.baud,
             power_key: self.power_key.as_ref().map(|key| match key {
                 Key::Gpio(pin) => PowerKey::Gpio(*pin),
-                Key::File(path) => PowerKey::File(path.clone()),
+                Key::File(path) => PowerKey::File(path.0.clone()),
             }),
             pin,
             apn: self.apn.clone(),
@@ -156,8 +180,6 @@ impl Modem {
 
     pub fn settings(&self, setup: &Setup) -> CellularSettings {
         let Self { budget, sms, .. } = self;
-        let checksum =
-            |pin: &String| crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC).checksum(pin.as_bytes());
         CellularSettings {
             connect_every: self.connect_every.0,
             connection: Allowance {
@@ -165,7 +187,7 @@ impl Modem {
                 bytes: budget.connection_bytes.0,
             },
             month: Allowance { time: budget.month_time.0, bytes: budget.month_bytes.0 },
-            pin_checksum: setup.pin.as_ref().map(checksum),
+            pin_checksum: setup.pin.as_deref().map(super::resolve::checksum),
             sms: (!sms.to.is_empty()).then(|| SmsSettings {
                 to: sms.numbers().collect(),
                 after: sms.after.0,
@@ -177,7 +199,7 @@ impl Modem {
 
 impl Sms {
     /// Without the spaces and strokes that people write between the digits.
-    fn numbers(&self) -> impl Iterator<Item = String> {
+    pub fn numbers(&self) -> impl Iterator<Item = String> {
         self.to.iter().map(|number| {
             let digits = number.replace(|c: char| c.is_whitespace() || "-./()".contains(c), "");
             digits.strip_prefix("00").map_or(digits.clone(), |rest| format!("+{rest}"))

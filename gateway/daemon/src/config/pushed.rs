@@ -52,6 +52,12 @@ const PUSHABLE: &[&str] = &[
     "lorawan.downlinks",
 ];
 
+/// These stay until they are pushed again, or a push about something else would send the gateway back to an old broker.
+const WAY_TO_THE_BROKER: [(&str, &[&str]); 2] = [
+    ("mqtt", &["broker", "username", "password", "ca", "certificate", "topic_prefix"]),
+    ("modem", &["apn", "username", "password", "roaming"]),
+];
+
 /// Only a site that has the hardware, or the broker, can be told about it.
 const LOCAL_TABLES: [&str; 3] = ["mqtt", "modem", "lorawan"];
 
@@ -66,6 +72,11 @@ pub(super) struct Pushed(pub Table);
 impl Pushed {
     pub fn parse(name: &Path, text: &str) -> anyhow::Result<Self> {
         let table: Table = parse_toml(name, text)?;
+        ensure!(
+            !text.contains("PRIVATE KEY"),
+            "{}: it holds a private key, which the broker would show to whoever reads pushes",
+            name.display()
+        );
         for (path, _) in leaves(&table) {
             ensure!(
                 PUSHABLE.iter().any(|it| fits(it, &path)),
@@ -75,6 +86,18 @@ impl Pushed {
             );
         }
         Ok(Self(table))
+    }
+
+    pub fn keep_the_way_of(&mut self, earlier: &Pushed) {
+        for (name, keys) in WAY_TO_THE_BROKER {
+            for (key, value) in
+                keys.iter().filter_map(|&key| Some((key, earlier.0.get(name)?.get(key)?)))
+            {
+                if let Value::Table(table) = self.0.entry(name).or_insert(Table::new().into()) {
+                    table.entry(key).or_insert(value.clone());
+                }
+            }
+        }
     }
 
     /// Takes out the tables that the local file lacks, and names them.
@@ -164,7 +187,14 @@ fn why_not(path: &[&str]) -> String {
         _ if path.last() == Some(&"model") => {
             format!("{key}: a path cannot be pushed. Push the model file itself")
         }
-        neighbours if neighbours.is_empty() => format!("{key}: this cannot be pushed"),
+        neighbours if neighbours.is_empty() => {
+            let meant = PUSHABLE.iter().find(|it| it.ends_with(&format!(".{key}")));
+            let advice = meant
+                .map_or("Push only what changes, and see the manual's list".into(), |it| {
+                    format!("Did you mean `{it}`?")
+                });
+            format!("{key}: this cannot be pushed. {advice}")
+        }
         neighbours => format!(
             "{key}: this cannot be pushed. {}",
             suggestion(path[path.len() - 1], &neighbours)

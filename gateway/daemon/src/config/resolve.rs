@@ -39,7 +39,7 @@ impl Config {
         if let Some(modem) = &mut self.modem {
             paths.push(&mut modem.port);
             if let Some(modem::Key::File(file)) = &mut modem.power_key {
-                paths.push(file);
+                paths.push(&mut file.0);
             }
         }
         paths.into_iter().for_each(|path| *path = folder.join(&path));
@@ -57,7 +57,8 @@ impl Config {
         mqtt.chain(modem).chain(lorawan).flatten()
     }
 
-    /// Reads the models, and leaves out LoRaWAN and the modem, which have secrets. A missing one is a mistake; a damaged one must not stop the alerts.
+    /// Reads the models, and leaves out LoRaWAN and the modem, which have secrets. A missing model is a mistake,
+    /// unless these settings stand in for broken ones. A damaged one must not stop the alerts.
     pub fn settings(&self) -> anyhow::Result<Settings> {
         let mut models = HashMap::new();
         let mut nodes = Vec::new();
@@ -68,7 +69,10 @@ impl Config {
             if let Some(path) = path.filter(|path| !models.contains_key(path)) {
                 let at =
                     || format!("{}: {key}detection.model: {}", self.path.display(), path.display());
-                let model = read_model(path).with_context(at)?;
+                let model = match read_model(path).with_context(at) {
+                    Err(error) if self.problem.is_some() => Err(format!("{error:#}")),
+                    model => model?,
+                };
                 if let (Ok(model), Some(_)) = (&model, &self.lorawan) {
                     lorawan::ensure_distinct_codes(model).with_context(at)?;
                 }
@@ -86,6 +90,11 @@ impl Config {
             });
         }
         let uplink = self.mqtt.as_ref().map(|mqtt| Uplink {
+            route: checksum(&format!(
+                "{}:{} {:?} {}/{}",
+                mqtt.broker.host, mqtt.broker.port, mqtt.username, mqtt.topic_prefix, self.site
+            )),
+            read_back: mqtt.read_back,
             topic_prefix: mqtt.topic_prefix.clone(),
             health_every: mqtt.health_every.0,
             answer_within: mqtt.answer_within.0,
@@ -117,8 +126,7 @@ impl Config {
     }
 
     pub fn lora(&self) -> anyhow::Result<Option<LoraSettings>> {
-        let settings = self.lorawan.as_ref().map(|lorawan| lorawan.settings(&self.nodes));
-        settings.transpose().with_context(|| self.path.display().to_string())
+        self.lorawan.as_ref().map(|lorawan| lorawan.settings(&self.nodes)).transpose()
     }
 
     /// Whether a secret is a systemd credential that this process was not given.
@@ -205,6 +213,10 @@ impl Detection {
             })),
         }
     }
+}
+
+pub(super) fn checksum(text: &str) -> u32 {
+    crc::Crc::<u32>::new(&crc::CRC_32_ISO_HDLC).checksum(text.as_bytes())
 }
 
 fn read_model(path: &Path) -> std::io::Result<Result<Arc<Model>, String>> {

@@ -33,7 +33,10 @@ impl Gateway {
             (TrialStep::Vet { serial, change }, _) => {
                 self.good.config.layers.sweep(&data_dir);
                 let plan = self.good.changed_by(serial, change, &self.engine.health(now).nodes);
-                let verdict = plan.map(|plan| self.candidate = Some(Rc::new(plan)));
+                let verdict = plan.map(|(plan, remark)| {
+                    self.candidate = Some(Rc::new(plan));
+                    remark
+                });
                 self.engine.handle(now, Event::Vetted(verdict.map_err(describe)));
             }
             (TrialStep::Start, Some(candidate)) => drop(self.switch_to(candidate)),

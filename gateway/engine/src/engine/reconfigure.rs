@@ -5,7 +5,7 @@ use crate::cellular::Cellular;
 use crate::delivery::Delivery;
 use crate::node::Node;
 use crate::port::Port;
-use crate::store::record;
+use crate::store::{State, record};
 use crate::{
     Action, CellularSettings, Event, LoraSettings, NodeSettings, Now, Settings, Uplink, lora,
 };
@@ -53,6 +53,7 @@ impl Engine {
         if had_problem != self.shared.config.problem {
             self.report_broken_config();
         }
+        self.remote.report_dropped(&mut self.shared);
         self.apply_nodes(settings.nodes, &replaced.nodes);
         self.apply_lora(settings.lora, replaced.radio);
         self.apply_uplink(settings.uplink, settings.cellular, replaced);
@@ -145,12 +146,16 @@ impl Engine {
             self.remote.link_lost();
         }
         let Some(uplink) = uplink else { return };
+        self.remote.route = uplink.route;
         let is_on_demand = self.cellular.is_some();
         let link = self.delivery.get_or_insert_with(|| Delivery::new(uplink.clone(), is_on_demand));
         link.uplink = uplink;
         link.report();
-        if self.remote.is_on_trial() {
-            link.ask_for_proof(is_new_way);
+        let on_trial = self.remote.is_on_trial();
+        let is_proven = shared.store.state(State::ProvenRoute) == Some(link.uplink.route);
+        let by_echo = link.uplink.read_back && (!is_proven || (on_trial && is_new_way));
+        if on_trial || by_echo {
+            link.ask_for_proof(by_echo);
         }
     }
 }

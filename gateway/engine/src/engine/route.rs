@@ -37,7 +37,7 @@ impl Engine {
             }
             Event::Received { topic, payload } => {
                 if let Some(link) = delivery {
-                    link.received(&payload, shared.now);
+                    link.received(&payload, shared);
                     remote.received(&link.uplink.topic_prefix, &topic, payload, shared);
                 }
             }

@@ -22,7 +22,7 @@ impl Remote {
         shared: &mut Shared,
     ) {
         let digest = push::sha256(payload);
-        if self.memory.answered.get(&kind) == Some(&digest) {
+        if self.memory.answered.iter().any(|(its_kind, _, it)| (*its_kind, it) == (kind, &digest)) {
             return;
         }
         let mut receipt = Receipt {
@@ -39,13 +39,19 @@ impl Remote {
                 self.refused_at.retain(|&at| at + Duration::from_hours(1) > shared.now.uptime);
                 if self.refused_at.len() < MOST_REFUSALS_AN_HOUR {
                     self.refused_at.push(shared.now.uptime);
+                    self.memory.note_answered(kind, self.route, &receipt.push);
                     self.answer(Receipt { reason: Some(reason), ..receipt }, shared);
                 }
                 return;
             }
         };
         (receipt.serial, self.oversized) = (Some(serial), 0);
-        self.work = Some(Work { receipt, key, stage: Stage::Trial(trial::Step::Waiting) });
+        self.work = Some(Work {
+            receipt,
+            key,
+            route: self.route,
+            stage: Stage::Trial(trial::Step::Waiting),
+        });
         match order {
             Order::Config { toml } => self.vet(Change::Config { toml }, shared),
             Order::Model { node, sha256 } => self.enter(Stage::Fetching {

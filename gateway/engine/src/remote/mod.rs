@@ -19,6 +19,7 @@ use search::Search;
 
 /// A message too large to take breaks the connection, so the gateway stops listening for this long.
 const DEAF_FOR_MS: (u64, u64) = (10_000, 3_600_000);
+const MOST_ANSWERED: usize = 16;
 
 #[derive(Clone, Debug, Default)]
 pub struct RemoteSettings {
@@ -30,6 +31,7 @@ pub struct RemoteSettings {
 
 pub(crate) struct Remote {
     pub settings: RemoteSettings,
+    pub route: u32,
     memory: Memory,
     inbox: BTreeMap<Kind, Vec<u8>>,
     work: Option<Work>,
@@ -42,8 +44,9 @@ pub(crate) struct Remote {
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Memory {
-    /// The digest of the last push of each kind. The broker sends it again at every connection.
-    answered: BTreeMap<Kind, String>,
+    /// The digest of the last push of each kind on each route. A broker sends it again at every connection.
+    answered: Vec<(Kind, u32, String)>,
+    in_force: BTreeMap<Kind, Receipt>,
     /// By key, so that taking a stolen key off the list also undoes any number that the thief has used.
     serials: BTreeMap<Kind, BTreeMap<String, u64>>,
     /// Stored before a trial begins, so the next start knows of one that was cut short.
@@ -54,6 +57,8 @@ struct Memory {
 struct Work {
     receipt: Receipt,
     key: String,
+    /// Where it came from, which a trial can change.
+    route: u32,
     stage: Stage,
 }
 
@@ -63,10 +68,19 @@ enum Stage {
     Trial(trial::Step),
 }
 
+impl Memory {
+    fn note_answered(&mut self, kind: Kind, route: u32, digest: &str) {
+        self.answered.retain(|&(its_kind, its_route, _)| (its_kind, its_route) != (kind, route));
+        self.answered.truncate(MOST_ANSWERED - 1);
+        self.answered.insert(0, (kind, route, digest.into()));
+    }
+}
+
 impl Remote {
     pub fn restore(settings: RemoteSettings, config: &ConfigHealth, shared: &mut Shared) -> Self {
         let mut remote = Self {
             settings,
+            route: 0,
             memory: shared.store.state(store::State::Remote).unwrap_or_default(),
             inbox: BTreeMap::new(),
             work: None,
@@ -210,11 +224,14 @@ impl Remote {
     /// From now on the push in hand is never taken again, whatever becomes of it.
     fn use_serial(&mut self) {
         if let Some(Work {
-            receipt: Receipt { kind, push, serial: Some(serial), .. }, key, ..
+            receipt: Receipt { kind, push, serial: Some(serial), .. },
+            key,
+            route,
+            ..
         }) = &self.work
         {
             self.memory.serials.entry(*kind).or_default().insert(key.clone(), *serial);
-            self.memory.answered.insert(*kind, push.clone());
+            self.memory.note_answered(*kind, *route, push);
         }
         self.needs_commit = true;
     }
@@ -231,7 +248,9 @@ impl Remote {
             shared.announce(None, code, format!("A {} push was {receipt}.", receipt.kind));
         }
         receipt.last_serial = self.last_serial(receipt.kind, shared);
-        self.memory.answered.insert(receipt.kind, receipt.push.clone());
+        if receipt.state == State::Applied && receipt.kind != Kind::Samples {
+            self.memory.in_force.insert(receipt.kind, receipt.clone());
+        }
         self.memory.owed.insert(receipt.kind, (shared.post.next_id(), receipt));
         self.needs_commit = true;
     }

@@ -4,10 +4,10 @@
 use std::time::Duration;
 
 use spillwatch_messages::ConfigHealth;
-use spillwatch_messages::push::{Receipt, State};
+use spillwatch_messages::push::{Kind, Receipt, State};
 
 use super::{Remote, Stage, Work};
-use crate::delivery::Delivery;
+use crate::delivery::{Delivery, NO_ECHO};
 use crate::{Action, Change, Now, Shared, TrialStep};
 
 /// It must also run for this share of the trial without crashing.
@@ -46,7 +46,7 @@ impl Remote {
         matches!(self.step(), Some(Step::Running { .. } | Step::Storing))
     }
 
-    pub fn vetted(&mut self, result: Result<(), String>, shared: &mut Shared) {
+    pub fn vetted(&mut self, result: Result<Option<String>, String>, shared: &mut Shared) {
         let Some(Work { receipt, stage: Stage::Trial(step @ Step::Waiting), .. }) = &mut self.work
         else {
             return;
@@ -56,7 +56,8 @@ impl Remote {
             (_, Some(problem)) => {
                 self.refuse(&format!("nothing can be stored ({problem})"), shared)
             }
-            (Ok(()), None) => {
+            (Ok(remark), None) => {
+                receipt.reason = remark;
                 *step = Step::Announcing { by: shared.now.uptime + PATIENCE };
                 let receipt = Receipt { state: State::OnTrial, ..receipt.clone() };
                 self.answer(receipt, shared);
@@ -67,7 +68,10 @@ impl Remote {
     pub fn stored(&mut self, result: Result<(), String>, shared: &mut Shared) {
         match result {
             _ if !matches!(self.step(), Some(Step::Storing)) => {}
-            Ok(()) => self.finish(State::Applied, None, shared),
+            Ok(()) => {
+                let remark = self.work.as_mut().and_then(|work| work.receipt.reason.take());
+                self.finish(State::Applied, remark, shared);
+            }
             Err(reason) => self.roll_back(&format!("it cannot be stored ({reason})"), shared),
         }
     }
@@ -77,6 +81,15 @@ impl Remote {
         if self.step().is_some() {
             let reason = "the local configuration was reloaded during the trial";
             self.finish(State::RolledBack, Some(reason.into()), shared);
+        }
+    }
+
+    /// Takes back the last word on pushes that are no longer in force.
+    pub fn report_dropped(&mut self, shared: &mut Shared) {
+        let is_dropped = |kind: &Kind, _: &mut Receipt| shared.config.serial_of(*kind).is_none();
+        for (_, receipt) in Vec::from_iter(self.memory.in_force.extract_if(.., is_dropped)) {
+            let reason = Some("it was dropped on the spot".into());
+            self.answer(Receipt { state: State::RolledBack, reason, ..receipt }, shared);
         }
     }
 
@@ -110,11 +123,8 @@ impl Remote {
     ) {
         let (uptime, trial) = (shared.now.uptime, self.settings.trial);
         let Some(Work { stage: Stage::Trial(step), .. }) = &mut self.work else { return };
-        let trouble = link.problem.as_deref().unwrap_or(if link.is_up() {
-            "it does not send the gateway's health back, so check its access rules"
-        } else {
-            "there is no connection"
-        });
+        let unreached = if link.is_up() { NO_ECHO } else { "there is no connection" };
+        let trouble = link.problem.as_deref().unwrap_or(unreached);
         match step {
             Step::Announcing { by } if self.memory.owed.is_empty() || *by <= uptime => {
                 let (keep_at, by) = (uptime + trial / PROBATION_SHARE, uptime + trial);

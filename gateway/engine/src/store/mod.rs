@@ -50,6 +50,8 @@ pub(crate) enum State {
     Lora,
     Cellular,
     Remote,
+    /// The route that last sent health back.
+    ProvenRoute,
 }
 
 impl State {
@@ -58,6 +60,7 @@ impl State {
             State::Lora => "lorawan",
             State::Cellular => "cellular",
             State::Remote => "remote",
+            State::ProvenRoute => "proven_route",
         }
     }
 }

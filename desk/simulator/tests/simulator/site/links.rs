@@ -74,3 +74,20 @@ fn the_last_minutes_of_a_node_that_died_in_an_outage_are_sent() {
     site.run_for(10 * MINUTE);
     assert_eq!(minutes_sent(&site).len(), 100);
 }
+
+#[test]
+fn a_broker_that_acknowledges_and_discards_is_reported_and_given_nothing_to_lose() {
+    let mut site = Site::new(settings(&["inlet"]), vec![board(1, during(&[HOUR..2 * HOUR]))], 1);
+    site.broker.is_discarding = true;
+    site.power_on();
+    site.run_for(4 * HOUR);
+    let link = site.health().links.remove(0);
+    assert!(!link.up && link.problem.unwrap().contains("access rules"));
+    site.broker.is_discarding = false;
+    site.run_for(10 * MINUTE);
+    assert_eq!((phases(&site), minutes_sent(&site).len() > 240), (vec![Phase::Closed], true));
+    // It is asked only once.
+    restart(&mut site);
+    site.run_for(HOUR);
+    assert_eq!(site.broker.downloads.len(), 1);
+}

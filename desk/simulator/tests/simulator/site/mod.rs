@@ -13,6 +13,7 @@ mod lorawan;
 mod nodes;
 mod pushes;
 mod texts;
+mod waking;
 
 use std::ops::Range;
 use std::time::Duration;
@@ -43,6 +44,8 @@ fn settings(names: &[&str]) -> Settings {
         model: None,
     };
     let uplink = Uplink {
+        route: 1,
+        read_back: true,
         topic_prefix: "spillwatch".into(),
         health_every: 15 * MINUTE,
         answer_within: 2 * MINUTE,

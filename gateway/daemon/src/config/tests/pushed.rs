@@ -1,5 +1,5 @@
 use super::*;
-use crate::config::{PushedFile, check_pushed};
+use crate::config::check_pushed;
 
 const REMOTE: &str = "remote.keys = ['RWQhJNtA+XAwTKWh1m0XANE2RBPlQeSapXFR77T8gWa1Vf4x6OHlPLHj']";
 const SITE: &str = "site = 'a'
@@ -8,7 +8,7 @@ nodes.inlet = { kind = 'serial', port = 'tty', detection.limits.pH.below = 5 }
 nodes.Tank-2 = { kind = 'serial', port = 'tty2' }";
 
 fn under(toml: &str) -> anyhow::Result<Config> {
-    parse(&format!("{SITE}\n{REMOTE}"))?.with_pushed(PushedFile { serial: 1, toml: toml.into() })
+    parse(&format!("{SITE}\n{REMOTE}"))?.with_pushed(1, toml).map(|(config, _)| config)
 }
 
 #[test]
@@ -43,6 +43,8 @@ fn no_path_key_or_name_of_the_site_can_be_pushed_however_it_is_written() {
         ("modem.power_key = '/etc/passwd'", "modem.power_key: this cannot be pushed"),
         ("detection.sensitivty = 2", "Did you mean `sensitivity`?"),
         ("nodes.inlet.baud = 9600.5", "nodes.inlet.baud: "),
+        ("sensitivity = 2", "Did you mean `detection.sensitivity`?"),
+        ("mqtt.ca = '-----BEGIN EC PRIVATE KEY-----'", "it holds a private key"),
         ("mqtt.health_every = 15", "15 has no unit"),
     ] {
         for error in [under(toml).err(), check_pushed(Path::new("p.toml"), toml).err()] {
@@ -72,4 +74,13 @@ fn a_local_edit_drops_what_was_pushed_for_a_removed_node_or_all_of_it_with_the_k
         |text: &str| parse(text).unwrap().under(&layers).unwrap().detection.sensitivity;
     assert_eq!(sensitivity(&format!("{without_node}\n{REMOTE}")), Some(2.0));
     assert_eq!(sensitivity(SITE), None);
+}
+
+#[test]
+fn the_way_to_the_broker_outlasts_a_push_about_something_else_and_the_rest_is_said_to_go() {
+    let moved = under("mqtt = { broker = 'new', health_every = '1 h' }").unwrap();
+    let (config, dropped) = moved.with_pushed(2, "detection.sensitivity = 2").unwrap();
+    assert_eq!(dropped, ["mqtt.health_every"]);
+    let (back, _) = config.with_pushed(3, "mqtt.broker = 'h'").unwrap();
+    assert_eq!([config, back].map(|it| it.mqtt.unwrap().broker.host), ["new", "h"]);
 }
