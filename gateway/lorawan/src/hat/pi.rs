@@ -1,4 +1,4 @@
-//! The real board. Nothing else knows of `rppal`.
+//! The real board. Nothing else here knows of `rppal`.
 
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};

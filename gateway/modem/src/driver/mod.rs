@@ -2,7 +2,6 @@
 
 mod at;
 mod data;
-mod key;
 mod lines;
 mod power;
 mod radio;
@@ -15,11 +14,11 @@ mod tests;
 use std::path::PathBuf;
 use std::time::Duration;
 
+pub use spillwatch_board::Output as PowerKey;
 use tokio::time::timeout;
 
 use crate::{Failure, Fault, Network, Order, Outcome, Remedy, Task, is_at_text, is_phone_number};
 use at::At;
-pub use key::PowerKey;
 use power::Power;
 use radio::{Function, Purpose};
 

@@ -147,10 +147,9 @@ impl Power {
     }
 
     async fn press(&self, time: Duration) -> Result<(), Failure> {
-        match &self.key {
-            Some(key) => key.press(time).await,
-            None => Ok(()),
-        }
+        let Some(key) = &self.key else { return Ok(()) };
+        let stuck = |why| Fault::Silent.because(format!("cannot press the power key: {why}"));
+        key.pulse(time).await.map_err(stuck)
     }
 
     fn begin(&mut self, change: Change) {
