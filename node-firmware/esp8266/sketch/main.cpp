@@ -4,7 +4,9 @@
 #include "board.h"
 
 #include <EEPROM.h>
+extern "C" {
 #include <user_interface.h>
+}
 
 static sw_reset reset_cause() {
     switch (system_get_rst_info()->reason) {

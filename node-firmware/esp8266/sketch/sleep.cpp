@@ -2,7 +2,9 @@
 #include "board.h"
 
 #include <coredecls.h>
+extern "C" {
 #include <user_interface.h>
+}
 
 /* The SDK's pending timers, any of which would cut a sleep short. */
 extern "C" os_timer_t *timer_list;
