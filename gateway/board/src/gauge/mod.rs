@@ -3,6 +3,8 @@
 mod ina219;
 mod kernel;
 mod max17040;
+#[cfg(test)]
+mod tests;
 
 use std::path::PathBuf;
 

@@ -1,6 +1,10 @@
 //! UUGear's Witty Pi 4: a microcontroller that watches a clock and switches the Pi's supply.
 
 mod clock;
+#[cfg(test)]
+mod fake;
+#[cfg(test)]
+mod tests;
 
 use std::time::Duration;
 
@@ -17,8 +21,8 @@ const SYSTEM_UP_PIN: u8 = 17;
 pub const PINS: [u8; 5] = [2, 3, 4, 14, SYSTEM_UP_PIN];
 
 const FIRMWARE_ID: u8 = 0;
-/// The full-size board, the Mini and the L3V7.
-const KNOWN_IDS: [u8; 3] = [0x26, 0x36, 0x37];
+/// The full-size board, the Mini, the L3V7, and any of them after a flat battery has wiped its id.
+const KNOWN_IDS: [u8; 4] = [0x26, 0x36, 0x37, 0];
 /// While this is set the alarm is spent. Writing to the alarm clears it.
 const WAKE_TRIGGERED: u8 = 9;
 /// Each is the first of second, minute, hour and day of the month.
