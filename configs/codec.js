@@ -186,9 +186,11 @@ function readState(take, warnings) {
   state.phase = PHASES[within("phase", take(2), 0, PHASES.length - 1)];
   var epoch = ("0" + take(8).toString(16)).slice(-2);
   state.incident = epoch + "-" + take(16);
-  var cause = within("cause", take(3), 0, CAUSES.length + FAULTS.length - 1);
+  var cause = within("cause", take(3), 0, CAUSES.length + FAULTS.length);
   if (cause < CAUSES.length) {
     state.cause = CAUSES[cause];
+  } else if (cause === CAUSES.length + FAULTS.length) {
+    state.cause = "test";
   } else {
     state.cause = "probe_fault";
     state.fault = FAULTS[cause - CAUSES.length];

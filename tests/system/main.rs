@@ -7,6 +7,7 @@ mod cellular;
 mod clock;
 mod codec;
 mod disks;
+mod firmware;
 mod lorawan;
 mod many_messages;
 mod mosquitto;

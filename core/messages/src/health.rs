@@ -19,6 +19,40 @@ pub struct Health {
     pub links: Vec<LinkHealth>,
     #[serde(default)]
     pub config: ConfigHealth,
+    #[serde(default)]
+    pub power: PowerHealth,
+}
+
+/// Each is absent unless it is configured.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct PowerHealth {
+    pub battery: Option<BatteryHealth>,
+    pub wake_every_s: Option<u64>,
+    pub awake_because: Option<String>,
+    pub bottles_left: Option<u32>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct BatteryHealth {
+    pub percent: Option<u8>,
+    /// There is no gauge, so it is reckoned from the use since the last swap.
+    pub estimated: bool,
+    pub volts: Option<f32>,
+    pub days_left: Option<f32>,
+    pub economy: Economy,
+    /// Why the gauge cannot be read.
+    pub problem: Option<String>,
+}
+
+/// How sparing the gateway is, least first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Economy {
+    #[default]
+    Normal,
+    Saving,
+    AlertsOnly,
+    Empty,
 }
 
 /// Which configuration is in force.
@@ -131,6 +165,8 @@ pub struct LinkHealth {
     pub last_delivery: Option<Timestamp>,
     /// As the modem last measured it.
     pub signal_dbm: Option<i16>,
+    /// How much weaker the last LoRaWAN answer could have been.
+    pub margin_db: Option<i16>,
     /// For people to read.
     pub detail: Option<String>,
 }

@@ -15,7 +15,7 @@ pub struct Incident {
     pub revision: u32,
     pub phase: Phase,
     pub node: String,
-    /// `spill`, `limit` or `probe_fault`.
+    /// `spill`, `limit`, `probe_fault`, or `test` for the alert of a self-test.
     pub cause: String,
     /// What is wrong with the probe, for a probe fault.
     pub fault: Option<String>,
@@ -46,11 +46,45 @@ pub enum Phase {
     Closed,
 }
 
+const TEST: &str = "test";
+
 impl Incident {
+    /// It is over at once, and not urgent.
+    pub fn test(incident: Id, node: &str, time: Timestamp, time_quality: TimeQuality) -> Self {
+        Self {
+            incident,
+            revision: 1,
+            phase: Phase::Closed,
+            node: node.into(),
+            cause: TEST.into(),
+            fault: None,
+            substance: None,
+            confidence: None,
+            runner_up: None,
+            after_acid: false,
+            urgent: false,
+            simulated: false,
+            onset: time,
+            alarm: time,
+            named: None,
+            end: Some(time),
+            time_quality,
+            duration_s: 0,
+            peak_strength: 0.0,
+            channels: Vec::new(),
+            model: None,
+        }
+    }
+
+    pub fn is_test(&self) -> bool {
+        self.cause == TEST
+    }
+
     /// What was found, in a few words.
     pub fn finding(&self) -> String {
         let channels = || self.channels.join(", ");
         let finding = match (&self.substance, self.confidence, &self.fault) {
+            _ if self.is_test() => "only a test".into(),
             (Some(substance), Some(confidence), _) => {
                 format!("{substance} ({:.0}% sure)", confidence * 100.0)
             }

@@ -12,8 +12,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 pub use health::{
-    Backlog, BoardHealth, CertificateHealth, ChannelHealth, ConfigHealth, Health, LinkHealth,
-    NodeHealth, StoreHealth,
+    Backlog, BatteryHealth, BoardHealth, CertificateHealth, ChannelHealth, ConfigHealth, Economy,
+    Health, LinkHealth, NodeHealth, PowerHealth, StoreHealth,
 };
 pub use id::{Id, IdError};
 pub use incident::{Incident, Phase};

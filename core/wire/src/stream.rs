@@ -16,6 +16,8 @@ impl Frame<'_> {
         // The leading zero ends any noise before the frame, such as a boot loader's chatter.
         let mut encoded = Encoded::from_array([0; MAX_ENCODED]);
         let stuffed = cobs::encode(&fields.0, &mut encoded[1..]);
+        // After a full block the encoder leaves a stray byte where the closing zero belongs.
+        encoded[stuffed + 1] = 0;
         encoded.truncate(stuffed + 2);
         Ok(encoded)
     }

@@ -1,5 +1,6 @@
 //! The spillwatch command.
 
+mod battery;
 mod demo;
 mod evaluate;
 mod inspect;
@@ -39,6 +40,8 @@ enum Command {
     Keygen(keygen::Args),
     /// Send settings, a model or a command to gateways, and show what they said
     Push(push::Args),
+    /// Calculate how long a battery lasts under a gateway's configuration
+    Battery(battery::Args),
     /// The demo's daemon, since `cargo run` builds only this binary
     #[command(hide = true)]
     Gateway {
@@ -57,6 +60,7 @@ pub fn main() -> ExitCode {
         Command::Simulate(args) => simulate::run(args),
         Command::Keygen(args) => keygen::run(&args),
         Command::Push(args) => push::run(&args),
+        Command::Battery(args) => battery::run(&args),
         Command::Gateway { arguments } => {
             // However the demo ends, its daemon does not outlive it.
             let _ = nix::sys::prctl::set_pdeathsig(nix::sys::signal::Signal::SIGKILL);

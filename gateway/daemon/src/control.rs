@@ -30,6 +30,11 @@ pub enum Request {
     /// Put every sample on disk, where `export` reads them.
     Flush,
     Incident(Id),
+    Swap(crate::commands::Part),
+    StartSelftest {
+        delay: Option<Duration>,
+    },
+    SelftestReport,
     Maintenance {
         node: Option<String>,
         length: Duration,

@@ -1,5 +1,6 @@
 //! The spillwatch-gateway command: drives the engine with real devices.
 
+mod board;
 mod clock;
 mod commands;
 mod config;
@@ -13,6 +14,7 @@ mod modem;
 mod mqtt;
 mod plan;
 mod serial;
+mod systemd;
 mod tls;
 
 use std::ffi::OsString;
@@ -24,7 +26,10 @@ use clap::Parser;
 
 // The desk's tools read their own files, and reach the broker, as the gateway does.
 pub use commands::{parse_time, printable};
-pub use config::{Mqtt, Secret, Span, check_pushed, leaves, parse_toml, read_text, valid_name};
+pub use config::{
+    Config, Energy, Figure, Figures, Mqtt, Secret, Span, check_pushed, leaves, parse_toml,
+    read_text, valid_name,
+};
 pub use mqtt::Route;
 
 /// Finds and names chemical spills from probes in a sewer, stores them, and sends them upstream

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::{bail, ensure};
+use spillwatch_board::{Gauge, Timer};
 use spillwatch_detect::{Model, Namer};
 use spillwatch_engine::{Change, NodeSettings, Replaced, Settings};
 use spillwatch_messages::NodeHealth;
@@ -20,6 +21,8 @@ pub struct Plan {
     pub route: Option<Route>,
     pub modem: Option<Setup>,
     pub radio: Option<Device>,
+    pub gauge: Option<Gauge>,
+    pub timer: Option<Timer>,
 }
 
 impl Plan {
@@ -96,11 +99,16 @@ impl Plan {
             .transpose()
             .or_else(|it| without(it).map(|()| None))?;
         settings.lora = config.lora().or_else(|it| without(it).map(|()| None))?;
-        settings.cellular =
-            config.modem.as_ref().zip(modem.as_ref()).map(|(it, setup)| it.settings(setup));
+        settings.cellular = config
+            .modem
+            .as_ref()
+            .zip(modem.as_ref())
+            .map(|(it, setup)| it.settings(setup.pin.as_deref()));
         settings.config.certificates.extend(route.iter().flat_map(Route::expiries));
         let radio = config.lorawan.as_ref().map(|lorawan| lorawan.device()).transpose()?;
-        Ok(Self { sources: config.sources(), config, settings, route, modem, radio })
+        let gauge = config.battery.as_ref().map_or(Ok(None), |battery| battery.gauge())?;
+        let timer = config.sleep.as_ref().map(|sleep| sleep.timer());
+        Ok(Self { sources: config.sources(), config, settings, route, modem, radio, gauge, timer })
     }
 
     fn with_model(

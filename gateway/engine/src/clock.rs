@@ -1,10 +1,10 @@
-//! A link's own clock, for its budgets and schedules. It stands still while the gateway is off, unless a node can say
-//! how long that was, so no budget is ever refilled by a wrong wall clock.
+//! A link's own clock, for its budgets and schedules. It stands still while the gateway is off, unless its RTC or a
+//! node can say how long that was, so no budget is ever refilled by a wrong wall clock.
 
 use std::time::Duration;
 
-use crate::Now;
 use crate::node::{Node, Sighting};
+use crate::{Now, Shared};
 
 pub(crate) struct Clock {
     /// This clock, less the uptime.
@@ -14,8 +14,9 @@ pub(crate) struct Clock {
 }
 
 impl Clock {
-    pub fn resume(at_ms: u64, last_run: Option<(u64, Sighting)>, now: Now) -> Self {
-        Self { lead_ms: at_ms.cast_signed() - now.uptime_ms(), last_run }
+    pub fn resume(at_ms: u64, last_run: Option<(u64, Sighting)>, shared: &Shared) -> Self {
+        let lead_ms = (at_ms + shared.time_off_ms).cast_signed() - shared.now.uptime_ms();
+        Self { lead_ms, last_run }
     }
 
     pub fn ms(&self, now: Now) -> u64 {

@@ -13,6 +13,11 @@ use crate::{Action, Now, Shared, Uplink};
 const FIRST_RETRY: Duration = Duration::from_secs(1);
 const LONGEST_RETRY: Duration = Duration::from_mins(5);
 const LONGEST_RETRY_WITH_ALERT: Duration = Duration::from_secs(20);
+/// A broker sends what it has retained just after confirming the subscription, and nothing says when it has done.
+const LINGER: Duration = Duration::from_secs(2);
+/// After a boot, Wi-Fi can take this long. An alert is then tried again at a wake of its own.
+const NETWORK_WITHIN: Duration = Duration::from_mins(1);
+const WAKE_FOR_ALERT_AFTER: Duration = Duration::from_mins(15);
 
 /// Generous guesses at what TCP, TLS and MQTT add, since only the payloads can be counted.
 const BYTES_A_CONNECTION: u64 = 8_000;
@@ -73,7 +78,7 @@ pub(crate) struct Delivery {
     health_at: Duration,
     subscribed: Vec<String>,
     /// When the broker last confirmed a subscription or sent something.
-    pub heard_at: Duration,
+    heard_at: Duration,
     proof: Option<Proof>,
     /// Since the modem last took them into account.
     pub bytes: u64,
@@ -146,6 +151,25 @@ impl Delivery {
             | State::Sending { by: at, .. } => Some(at),
             State::Idle => Some(self.health_at),
         }
+    }
+
+    /// Until then, a push may still be on its way.
+    pub fn lingers_until(&self) -> Duration {
+        if self.subscribed.is_empty() { Duration::ZERO } else { self.heard_at + LINGER }
+    }
+
+    /// Why a gateway that has no modem should stay up for this link, and until when.
+    pub fn would_stay(&self, now: Now) -> Option<(&'static str, Option<Duration>)> {
+        let until = match self.state {
+            State::Idle => self.lingers_until(),
+            _ if self.is_up() => return Some(("the backlog is being sent", None)),
+            _ => NETWORK_WITHIN,
+        };
+        (until > now.uptime).then_some(("it waits for the broker", Some(until)))
+    }
+
+    pub fn next_duty(&self, alert_waits: bool, now: Now) -> Option<Duration> {
+        alert_waits.then_some(now.uptime + WAKE_FOR_ALERT_AFTER)
     }
 
     pub fn tick(&mut self, shared: &mut Shared) {

@@ -72,6 +72,20 @@ pub enum Event {
     Vetted(Result<Option<String>, String>),
     /// The answer to [`TrialStep::Keep`].
     Kept(Result<(), String>),
+    /// The answer to [`Action::ReadGauge`]: percent, and perhaps volts.
+    Gauge(Result<(f32, Option<f32>), String>),
+    /// The answer to [`Action::SetAlarm`]: the RTC's milliseconds, once it has confirmed the alarm.
+    AlarmSet(Result<Option<i64>, String>),
+    /// The other answer to it.
+    LoggedIn {
+        user: String,
+    },
+    PowerOffFailed {
+        reason: String,
+    },
+    SamplerFailed {
+        reason: String,
+    },
     /// The end of the last [`Action::Modem`].
     Modem(spillwatch_modem::Outcome),
     /// The end of the last [`Action::Exchange`].
@@ -112,6 +126,11 @@ pub enum Action {
         topic: String,
     },
     Trial(TrialStep),
+    ReadGauge,
+    /// Unless someone is logged in, has the timer power the gateway up after this long. With no timer, only asks.
+    SetAlarm(Option<Duration>),
+    PowerOff,
+    PulseSampler(Duration),
     Modem(spillwatch_modem::Order),
     /// Gives up on the order that is under way. Its outcome must not be reported.
     AbandonModemOrder,

@@ -13,16 +13,20 @@ mod lora;
 mod node;
 mod port;
 mod post;
+mod power;
 mod remote;
 mod render;
 mod settings;
 pub mod store;
 
 pub use cellular::{Allowance, CellularSettings, SmsSettings};
-pub use engine::{Engine, Replaced};
+pub use engine::{Check, Engine, Replaced};
 pub use events::{Action, Change, Event, LogBatch, LogRow, Now, TrialStep};
 pub use lora::{Activation, LoraSettings};
 pub use node::LogPosition;
+pub use power::{
+    BatterySettings, Draw, PowerSettings, SHORTEST_SLEEP, SamplerSettings, Seconds, SleepSettings,
+};
 pub use remote::RemoteSettings;
 pub use settings::{Kind, MAX_NODES, NodeSettings, Settings, Uplink};
 
@@ -35,5 +39,15 @@ struct Shared {
     post: post::Post,
     actions: std::collections::VecDeque<Action>,
     /// The incidents of which some link has just delivered news.
-    heard: Vec<spillwatch_messages::Id>,
+    heard: Vec<(spillwatch_messages::Id, Via)>,
+    /// While the engine starts: how long the RTC says that the gateway has slept.
+    time_off_ms: u64,
+    economy: spillwatch_messages::Economy,
+    battery_percent: Option<u8>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Via {
+    Mqtt,
+    Lorawan,
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use spillwatch_messages::{Id, Notice, timestamp};
 
 use crate::store::{Lane, Parcel, Revision, Store};
-use crate::{Shared, Uplink};
+use crate::{Now, Shared, Uplink};
 
 /// A loose cable must not flood the uplink. Health always has the present state and the full counts.
 const SAME_NOTICE_EVERY: Duration = Duration::from_hours(1);
@@ -15,23 +15,44 @@ const SAME_NOTICE_EVERY: Duration = Duration::from_hours(1);
 const LASTING_NOTICES: [&str; 3] = ["store_full", "budget_spent", "modem_power_cycled"];
 const LASTING_NOTICE_EVERY: Duration = Duration::from_hours(7 * 24);
 
+const GOOD_NEWS: [&str; 4] = ["push_applied", "selftest_passed", "battery_recovered", "swapped"];
+
 pub(crate) struct Post {
     last_id: Id,
     pub has_uplink: bool,
     pub all_samples: bool,
     held: Vec<(Id, Parcel)>,
-    noticed_at: HashMap<(Option<String>, &'static str), Duration>,
+    /// By node and code.
+    quiet_until: HashMap<(Option<String>, String), Duration>,
 }
+
+/// A node, a code, and for how much longer that notice is not repeated.
+pub(crate) type QuietNotice = (Option<String>, String, Duration);
 
 impl Post {
     pub fn new(last_id: Id) -> Self {
-        let (held, noticed_at) = Default::default();
-        Self { last_id, has_uplink: false, all_samples: false, held, noticed_at }
+        let (held, quiet_until) = Default::default();
+        Self { last_id, has_uplink: false, all_samples: false, held, quiet_until }
     }
 
     pub fn set_uplink(&mut self, uplink: Option<&Uplink>) {
         self.has_uplink = uplink.is_some();
         self.all_samples = uplink.is_some_and(|uplink| uplink.all_samples);
+    }
+
+    /// A gateway that sleeps would otherwise say the same at every wake.
+    pub fn quiet_notices(&self, now: Now) -> Vec<QuietNotice> {
+        let left = |((node, code), until): (&(Option<String>, String), &Duration)| {
+            Some((node.clone(), code.clone(), until.checked_sub(now.uptime)?))
+        };
+        self.quiet_until.iter().filter_map(left).collect()
+    }
+
+    pub fn keep_quiet(&mut self, notices: Vec<QuietNotice>, slept_ms: u64, now: Now) {
+        let until =
+            |left: Duration| now.uptime + left.saturating_sub(Duration::from_millis(slept_ms));
+        self.quiet_until
+            .extend(notices.into_iter().map(|(node, code, left)| ((node, code), until(left))));
     }
 
     pub fn epoch(&self) -> u32 {
@@ -87,9 +108,9 @@ impl Shared {
     pub fn notice(&mut self, node: Option<&str>, code: &'static str, text: String) {
         let every =
             if LASTING_NOTICES.contains(&code) { LASTING_NOTICE_EVERY } else { SAME_NOTICE_EVERY };
-        let kind = (node.map(String::from), code);
-        if self.post.noticed_at.get(&kind).is_none_or(|&at| at + every <= self.now.uptime) {
-            self.post.noticed_at.insert(kind, self.now.uptime);
+        let kind = (node.map(String::from), code.to_owned());
+        if self.post.quiet_until.get(&kind).is_none_or(|&until| until <= self.now.uptime) {
+            self.post.quiet_until.insert(kind, self.now.uptime + every);
             self.announce(node, code, text);
         }
     }
@@ -100,7 +121,7 @@ impl Shared {
         let text = text.strip_suffix("?.").map_or(text.clone(), |start| format!("{start}?"));
         match node {
             Some(node) => tracing::warn!("{node}: {text}"),
-            None if code == "push_applied" => tracing::info!("{text}"),
+            None if GOOD_NEWS.contains(&code) => tracing::info!("{text}"),
             None => tracing::warn!("{text}"),
         }
         let (time, time_quality) = (timestamp(self.now.wall_ms), self.now.quality());

@@ -20,6 +20,7 @@ pub struct Settings {
     /// With a modem, the uplink connects only when the modem says so.
     pub cellular: Option<crate::CellularSettings>,
     pub lora: Option<crate::LoraSettings>,
+    pub power: crate::PowerSettings,
     pub remote: crate::RemoteSettings,
     /// Where all this came from, for health.
     pub config: spillwatch_messages::ConfigHealth,

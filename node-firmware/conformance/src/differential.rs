@@ -146,6 +146,6 @@ fn frames_are_stuffed_alike_when_they_end_near_the_end_of_a_full_block() {
         let identity = identity("n".repeat(length).leak(), 1);
         let [rust, c] =
             Language::BOTH.map(|it| it.start(identity.clone(), 1).unwrap().poll_frame(0).unwrap());
-        assert_eq!(c, [&rust[..rust.len() - 1], &[0]].concat(), "with a name of {length} bytes");
+        assert_eq!(c[..], rust[..], "with a name of {length} bytes");
     }
 }

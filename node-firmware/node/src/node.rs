@@ -86,8 +86,8 @@ impl<'a, M: AsRef<[u8]> + AsMut<[u8]>> Node<'a, M> {
         Some(ticks - late_ms % u64::from(self.period_ms()))
     }
 
-    /// Keeps a sample. A full backlog gives up its oldest.
-    pub fn record(&mut self, slot: u64, counts: &[i16]) {
+    /// Keeps a sample. A full backlog gives up its oldest. Says whether it tripped the watch.
+    pub fn record(&mut self, slot: u64, counts: &[i16]) -> bool {
         let channels = &self.identity.channels;
         assert_eq!(counts.len(), channels.len(), "a sample has one count for each channel");
         let sequence = self.backlog.next();
@@ -99,6 +99,7 @@ impl<'a, M: AsRef<[u8]> + AsMut<[u8]>> Node<'a, M> {
             self.tripped_at = Some(sequence);
             self.wake.hurry();
         }
+        self.tripped_at == Some(sequence)
     }
 
     /// The sample is still recorded, with gaps where the probe gave nothing.

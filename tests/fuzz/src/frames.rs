@@ -41,6 +41,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         uplink,
         cellular: None,
         lora: None,
+        power: Default::default(),
         remote: Default::default(),
         config: Default::default(),
     };

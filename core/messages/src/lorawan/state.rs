@@ -7,8 +7,15 @@ use super::{MAX_NODE_CODE, PayloadError};
 use crate::{Id, Incident, Phase};
 
 const PHASES: [Phase; 3] = [Phase::Raised, Phase::Named, Phase::Closed];
-const CAUSES: [Cause; 6] =
-    [Cause::Spill, Cause::Limit, Cause::Dead, Cause::Stuck, Cause::Saturated, Cause::Dry];
+const CAUSES: [Cause; 7] = [
+    Cause::Spill,
+    Cause::Limit,
+    Cause::Dead,
+    Cause::Stuck,
+    Cause::Saturated,
+    Cause::Dry,
+    Cause::Test,
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct State {
@@ -27,7 +34,7 @@ pub struct State {
     pub substance: u16,
 }
 
-/// The last four are the probe faults.
+/// From `Dead` to `Dry` are the probe faults.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Cause {
@@ -37,6 +44,7 @@ pub enum Cause {
     Stuck,
     Saturated,
     Dry,
+    Test,
 }
 
 /// A hash of the name, so that a code keeps its meaning across models and gateways with no
@@ -59,6 +67,7 @@ impl Cause {
     fn of(incident: &Incident) -> Self {
         match incident.fault.as_deref() {
             None if incident.cause == "limit" => Self::Limit,
+            None if incident.is_test() => Self::Test,
             None => Self::Spill,
             Some("stuck") => Self::Stuck,
             Some("saturated") => Self::Saturated,

@@ -20,12 +20,16 @@ pub struct Spill {
     pub source: Box<dyn Source>,
 }
 
+/// Writes its runs into `folder`.
+pub fn simulated_model(folder: &Path) -> anyhow::Result<Model> {
+    let taught = ["AMMONIA", "SULPHURIC_ACID", "NELSEN"].map(Substance::named);
+    let runs = write_campaign(folder, &taught.into_iter().collect::<Result<Vec<_>, _>>()?, 5, 1)?;
+    Ok(train(&load_runs(&runs, &Plan::default())?)?.model)
+}
+
 impl Cast {
     pub fn simulated(folder: &Path) -> anyhow::Result<Self> {
-        let taught = ["AMMONIA", "SULPHURIC_ACID", "NELSEN"].map(Substance::named);
-        let runs =
-            write_campaign(folder, &taught.into_iter().collect::<Result<Vec<_>, _>>()?, 5, 1)?;
-        let model = train(&load_runs(&runs, &Plan::default())?)?.model;
+        let model = simulated_model(folder)?;
         let spill = |((name, row), seed): ((&str, u32), u64)| {
             let period =
                 std::time::Duration::from_millis(Probe::new(seed, Vec::new()).period_ms().into());

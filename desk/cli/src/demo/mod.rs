@@ -16,6 +16,7 @@ use spillwatch_simulator::PtyNode;
 
 use crate::signals::stop_signals;
 use cast::Cast;
+pub use cast::simulated_model;
 use daemon::Daemon;
 use uplink::Uplink;
 

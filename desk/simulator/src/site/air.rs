@@ -32,6 +32,12 @@ pub struct Sent {
     pub frame: Vec<u8>,
 }
 
+impl Sent {
+    pub fn airtime(&self) -> Duration {
+        Duration::from_micros(airtime_us(self.channel.spreading_factor, self.frame.len()).into())
+    }
+}
+
 /// Good and bad spells of random length. All is lost in a bad one.
 pub struct Bursts {
     /// The mean length of a good spell and of a bad one. With none, nothing is lost.
@@ -98,10 +104,9 @@ impl Radio for Air {
         power_dbm: i8,
         frame: &[u8],
     ) -> Result<(), RadioError> {
-        let length =
-            Duration::from_micros(airtime_us(channel.spreading_factor, frame.len()).into());
+        let sent = Sent { at: self.now, channel, power_dbm, frame: frame.into() };
+        let length = self.sent.push_mut(sent).airtime();
         let is_heard = !self.uplink.spoils(self.now, length) && self.can_hear(channel);
-        self.sent.push(Sent { at: self.now, channel, power_dbm, frame: frame.into() });
         self.now += length;
         self.scheduled =
             is_heard.then(|| self.network.hear(self.now, channel, self.snr_db, frame)).flatten();
@@ -115,11 +120,7 @@ impl Radio for Air {
     ) -> Result<Option<Received>, RadioError> {
         let (sent, length) =
             (self.sent.last().expect("a window follows an uplink"), Duration::from_millis(300));
-        self.now = sent.at
-            + Duration::from_micros(
-                airtime_us(sent.channel.spreading_factor, sent.frame.len()).into(),
-            )
-            + delay;
+        self.now = sent.at + sent.airtime() + delay;
         let downlink = self.scheduled.take_if(|it| (it.channel, it.delay) == (channel, delay));
         let downlink =
             downlink.filter(|_| !self.downlink.spoils(self.now, length) && self.can_hear(channel));

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use spillwatch_node::probe::scw;
 use spillwatch_node::{Identity, Node};
-use spillwatch_wire::{Address, Channels, GAP, Reset, Samples};
+use spillwatch_wire::{Address, Channels, Encoded, GAP, Reset, Samples};
 
 use crate::{Probe, Source};
 
@@ -21,6 +21,11 @@ pub struct Board {
     pub taken: Vec<Taken>,
     /// When it has pulled the wake line.
     pub pulses: Vec<Duration>,
+    /// When its watch has tripped.
+    pub trips: Vec<Duration>,
+    /// With none, frames take no time.
+    pub baud: Option<u32>,
+    pub(super) line_free_at: Duration,
     /// While it is set, the probe fails with this code.
     pub probe_error: Option<i16>,
     pub(super) node: Node<'static, Vec<u8>>,
@@ -66,6 +71,9 @@ impl Board {
             rate,
             taken,
             pulses: Vec::new(),
+            trips: Vec::new(),
+            baud: None,
+            line_free_at: start,
             probe_error: None,
             node,
             next_sample: start,
@@ -77,10 +85,16 @@ impl Board {
         }
     }
 
-    /// A modelled Smart Cable Water, with two hours of backlog.
-    pub fn with_probe(id: u32, mut probe: Probe) -> Self {
+    /// A modelled Smart Cable Water. Its time keeps up with the board's, whatever the period.
+    pub fn with_probe(id: u32, mut probe: Probe, capacity: usize) -> Self {
         let period = Duration::from_millis(probe.period_ms().into());
-        Self::new(id, scw::channels(), period, 4500, move |_| probe.sample().to_vec())
+        let (mut reached, mut counts) = (Duration::ZERO, Vec::new());
+        Self::new(id, scw::channels(), period, capacity, move |time| {
+            while reached <= time {
+                (reached, counts) = (reached + period, probe.sample().to_vec());
+            }
+            counts.clone()
+        })
     }
 
     /// Starts again under this boot number, with an empty backlog.
@@ -112,11 +126,18 @@ impl Board {
     }
 
     /// Called at each sample and when the gateway starts, so a pulse is seen up to a period late.
-    pub(super) fn sense(&mut self, now: Duration, gateway_is_on: bool) {
-        let is_new = self.pulses.last() != Some(&now);
-        if !self.hung && self.node.wake_line(self.ticks(now), gateway_is_on) && is_new {
-            self.pulses.push(now);
-        }
+    pub(super) fn sense(&mut self, now: Duration, gateway_is_on: bool) -> bool {
+        let is_pulled = !self.hung && self.node.wake_line(self.ticks(now), gateway_is_on);
+        self.pulses.extend(is_pulled.then_some(now));
+        is_pulled
+    }
+
+    pub(super) fn next_frame(&mut self, now: Duration) -> Option<Encoded> {
+        let frame = self.node.poll_frame(self.ticks(now))?;
+        // A start and a stop bit go with each byte.
+        let length = self.baud.map(|baud| Duration::from_secs(10 * frame.len() as u64) / baud);
+        self.line_free_at = now + length.unwrap_or_default();
+        Some(frame)
     }
 
     pub(super) fn sample(&mut self, now: Duration) {
@@ -127,7 +148,8 @@ impl Board {
                 counts.fill(GAP);
                 self.node.probe_failed(code);
             }
-            self.node.record(self.ticks(now), &counts);
+            let has_tripped = self.node.record(self.ticks(now), &counts);
+            self.trips.extend(has_tripped.then_some(now));
             self.taken.push(Taken {
                 at: now,
                 boot: self.identity.address.boot,

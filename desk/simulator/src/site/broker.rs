@@ -24,6 +24,7 @@ pub struct Broker {
     pub link: Link,
     /// How long each acknowledgement takes.
     pub delay: Duration,
+    pub handshake: Duration,
     /// The share of messages that arrive and are never acknowledged.
     pub withheld: f64,
     /// Each message and when it came, repeats included.
@@ -81,7 +82,7 @@ impl Broker {
     }
 
     pub(super) fn connect(&mut self, now: Duration) {
-        self.reply(now, Event::LinkUp);
+        self.reply(now + self.handshake, Event::LinkUp);
     }
 
     pub(super) fn publish(

@@ -5,6 +5,7 @@ mod board;
 mod broker;
 mod disk;
 mod modem;
+mod supply;
 mod trial;
 
 use std::collections::{BTreeSet, VecDeque};
@@ -21,6 +22,8 @@ pub use board::{Board, Taken};
 pub use broker::{Broker, Link};
 pub use disk::{Contents, Disk};
 pub use modem::Modem;
+use supply::State;
+pub use supply::Supply;
 pub use trial::Trials;
 
 /// The true time when a simulation begins: the start of 2027.
@@ -34,6 +37,7 @@ pub struct Site {
     pub air: Option<Air>,
     pub modem: Modem,
     pub trials: Trials,
+    pub supply: Supply,
     pub disk: Disk,
     /// How far the gateway's wall clock is from the truth. `None` while it is synchronised.
     pub clock_error_ms: Option<i64>,
@@ -67,6 +71,7 @@ impl Site {
             air: None,
             modem: Modem::default(),
             trials: Trials::default(),
+            supply: Supply::default(),
             disk: Disk::default(),
             clock_error_ms: None,
             line_noise: 0.0,
@@ -86,12 +91,22 @@ impl Site {
         self.gateway.is_some()
     }
 
+    pub fn time_powered(&self) -> Duration {
+        let running = self.has_power().then(|| self.now - self.supply.on_since);
+        self.supply.wakes.iter().map(|(from, to)| *to - *from).chain(running).sum()
+    }
+
     pub fn power_on(&mut self) {
-        self.boards.iter_mut().for_each(|board| board.sense(self.now, true));
+        if !self.has_power() {
+            self.supply.on_since = self.now;
+        }
+        self.supply.state = State::ByHand;
+        self.boards.iter_mut().for_each(|board| _ = board.sense(self.now, true));
         let store = Store::open(Box::new(self.disk.clone()), Box::new(self.disk.clone()));
         let store = store.expect("a disk in memory can always be read");
-        let engine =
-            Engine::new(self.clocks(self.now), self.settings.clone(), store, self.chance.random());
+        let (now, rtc_ms) =
+            (self.clocks(self.now), self.settings.power.sleep.map(|_| supply::rtc_ms(self.now)));
+        let engine = Engine::new(now, self.settings.clone(), store, self.chance.random(), rtc_ms);
         self.gateway = Some(Gateway {
             engine,
             booted: self.now,
@@ -128,11 +143,19 @@ impl Site {
                 .chain(self.air.iter().flat_map(|air| &air.outcome))
                 .chain(&self.modem.outcome)
                 .map(|(at, _)| *at);
-            self.now = samples.chain(deadline).chain(answer).fold(end, Duration::min);
-            let (now, is_on) = (self.now, self.is_on());
+            let lines =
+                self.boards.iter().map(|board| board.line_free_at).filter(|&at| at > self.now);
+            let others = lines.chain(deadline).chain(self.supply.next_change());
+            self.now = samples.chain(answer).chain(others).fold(end, Duration::min);
+            self.tend_supply();
+            let (now, is_on) = (self.now, self.has_power());
+            let mut is_called = false;
             for board in self.boards.iter_mut().filter(|board| board.next_sample <= now) {
                 board.sample(now);
-                board.sense(now, is_on);
+                is_called |= board.sense(now, is_on);
+            }
+            if is_called {
+                self.press_button();
             }
             if deadline == Some(now) {
                 self.timer_wakes += 1;
@@ -188,6 +211,12 @@ impl Site {
             while let Some(action) = gateway.engine.poll_action() {
                 self.perform(action, &mut gateway);
             }
+            if matches!(self.supply.state, State::Stopping { .. }) {
+                let _ = gateway.engine.flush(self.clocks(gateway.booted));
+                self.modem.switch_off(self.now);
+                self.cut_power();
+                break;
+            }
             if let Some(step) = gateway.steps.pop() {
                 self.take_step(step, &mut gateway);
                 self.gateway = Some(gateway);
@@ -203,7 +232,7 @@ impl Site {
             }
         }
         // What is left goes down a line that nobody reads.
-        for board in &mut self.boards {
+        for board in self.boards.iter_mut().filter(|board| board.line_free_at <= self.now) {
             while board.node.poll_frame(board.ticks(self.now)).is_some() {}
         }
     }
@@ -227,10 +256,13 @@ impl Site {
             gateway.open_ports.remove(&port);
             return Some(Event::PortClosed { port, reason: "unplugged".into() });
         }
-        let (port, frame) =
-            self.boards.iter_mut().filter(|board| !board.hung).find_map(|board| {
+        let (port, frame) = self
+            .boards
+            .iter_mut()
+            .filter(|board| !board.hung && board.line_free_at <= self.now)
+            .find_map(|board| {
                 let port = board.port.filter(|port| gateway.open_ports.contains(port))?;
-                Some((port, board.node.poll_frame(board.ticks(self.now))?))
+                Some((port, board.next_frame(self.now)?))
             })?;
         Some(Event::Bytes { port, bytes: self.over_the_line(&frame) })
     }
@@ -269,6 +301,12 @@ impl Site {
             Action::Unsubscribe { topic } => self.broker.unsubscribe(&topic),
             Action::Modem(order) => self.modem.perform(now, order),
             Action::AbandonModemOrder => self.modem.outcome = None,
+            Action::ReadGauge => gateway.events.extend(self.supply.read_gauge(now)),
+            Action::SetAlarm(after) => gateway.events.push_back(self.supply.set_alarm(now, after)),
+            Action::PowerOff => {
+                self.supply.state = State::Stopping { until: now + self.supply.shutdown }
+            }
+            Action::PulseSampler(_) => self.supply.bottles.push(now),
             Action::Trial(step) => gateway.steps.push(step),
         }
     }

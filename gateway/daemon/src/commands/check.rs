@@ -59,6 +59,10 @@ pub fn run(mut config: Config) -> anyhow::Result<()> {
     if config.mqtt.is_none() && config.lorawan.is_none() && config.modem.is_none() {
         lines.push("no uplink: incidents stay in the store".into());
     }
+    lines.extend(settings.power.sleep.map(|sleep| {
+        let every = humantime::format_duration(sleep.wake_every);
+        format!("asleep, and woken every {every}, or sooner if a node cannot hold that much")
+    }));
     let numbers = config.modem.iter().flat_map(|modem| modem.sms.numbers());
     lines.extend(numbers.map(|number| format!("SMS to {number}")));
     lines.extend(config.modem.as_ref().map(|modem| {

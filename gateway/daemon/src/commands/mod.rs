@@ -6,12 +6,16 @@ mod maintenance;
 mod record;
 mod reload;
 mod run;
+mod selftest;
 mod status;
+mod swap;
 
 use std::path::Path;
 
 use crate::config::Config;
 pub use export::parse_time;
+use run::with_gateway;
+pub use swap::Part;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -29,6 +33,10 @@ pub enum Command {
     Record(record::Args),
     /// Hold back alerts while someone works on a probe
     Maintenance(maintenance::Args),
+    /// Try each node, the store, the clock, the battery and each link, before closing the cover
+    Selftest(selftest::Args),
+    /// Tell the gateway of a fresh battery, or of fresh bottles in the sampler
+    Swap(swap::Args),
 }
 
 impl Command {
@@ -43,6 +51,8 @@ impl Command {
             Command::Export(args) => export::run(&config()?, &args),
             Command::Record(args) => record::run(&config()?, &args),
             Command::Maintenance(args) => maintenance::run(&config()?, &args),
+            Command::Selftest(args) => selftest::run(&config()?, &args),
+            Command::Swap(args) => swap::run(&config()?, &args),
         }
     }
 }

@@ -7,13 +7,11 @@ use anyhow::{Context, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use jiff::Timestamp;
 use spillwatch_messages::{Health, NodeHealth};
-use tokio::sync::oneshot;
 
 use super::export::{Selection, create, latest_shelf, parse_label};
-use super::printable;
+use super::{printable, with_gateway};
 use crate::config::Config;
-use crate::control::{Request, call, call_running};
-use crate::plan::Plan;
+use crate::control::{Request, call_running};
 
 const LOOK_EVERY: Duration = Duration::from_millis(200);
 
@@ -65,27 +63,6 @@ pub fn run(config: &Config, args: &Args) -> anyhow::Result<()> {
     );
     eprintln!("Wrote {written} samples to {out}. Rinse the probe before the next run.");
     Ok(())
-}
-
-/// At the bench no daemon need be running: one is then started for as long as the work takes.
-fn with_gateway<T>(config: &Config, work: impl FnOnce() -> anyhow::Result<T>) -> anyhow::Result<T> {
-    let is_running =
-        || call::<Health>(&config.data_dir, &Request::Health).map(|health| health.is_some());
-    if is_running()? {
-        return work();
-    }
-    std::thread::scope(|scope| {
-        let (running, stopped) = oneshot::channel::<()>();
-        let gateway = scope.spawn(|| {
-            crate::gateway::run(Plan::at_start(&config.path)?, async { drop(stopped.await) })
-        });
-        while !gateway.is_finished() && !is_running().unwrap_or(false) {
-            std::thread::sleep(LOOK_EVERY);
-        }
-        let result = work();
-        drop(running);
-        gateway.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).and(result)
-    })
 }
 
 fn capture(config: &Config, node: &str, args: &Args) -> anyhow::Result<Selection> {

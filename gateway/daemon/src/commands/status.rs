@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use humantime::format_duration;
-use spillwatch_messages::{Backlog, ConfigHealth, Health, LinkHealth, NodeHealth, TimeQuality};
+use spillwatch_messages::{
+    Backlog, ConfigHealth, Economy, Health, LinkHealth, NodeHealth, PowerHealth, TimeQuality,
+};
 
 use super::printable;
 use crate::config::{Config, Origin, Setting};
@@ -70,9 +72,33 @@ fn describe(site: &str, health: &Health, settings: &[Setting]) -> Vec<String> {
     let dropped = dropped.map(|dropped| format!("dropped: {}", count(dropped)));
     section("Backlog", Vec::from_iter([count(health.backlog)].into_iter().chain(dropped)));
     section("Links", health.links.iter().map(describe_link).collect());
+    if health.power != PowerHealth::default() {
+        section("Power", describe_power(&health.power));
+    }
     section("Config", describe_config(&health.config));
     section("Settings", settings.iter().map(describe_setting).collect());
     lines
+}
+
+fn describe_power(power: &PowerHealth) -> Vec<String> {
+    let battery = power.battery.as_ref().map(|battery| {
+        let mut facts =
+            vec![battery.percent.map_or("battery not read".into(), |it| format!("battery {it}%"))];
+        facts.extend(battery.estimated.then(|| "estimated from use, with no gauge".into()));
+        facts.extend(battery.volts.map(|volts| format!("{volts:.2} V")));
+        facts.extend(battery.days_left.map(|days| format!("about {days} days left")));
+        facts.extend(match battery.economy {
+            Economy::Normal => None,
+            Economy::Saving => Some("saving".into()),
+            Economy::AlertsOnly => Some("alerts only".into()),
+            Economy::Empty => Some("EMPTY".into()),
+        });
+        facts.extend(battery.problem.as_ref().map(|problem| format!("! {problem}")));
+        facts.join(", ")
+    });
+    let awake = power.awake_because.as_ref().map(|reason| format!("awake because {reason}"));
+    let bottles = power.bottles_left.map(|count| format!("{count} bottles left"));
+    [battery, awake, bottles].into_iter().flatten().collect()
 }
 
 fn describe_config(config: &ConfigHealth) -> Vec<String> {

@@ -1,11 +1,13 @@
 //! The configuration, as it is written. `configs/gateway.toml` explains every key.
 
+mod figures;
 mod layers;
 mod load;
 mod lorawan;
 mod modem;
 mod origins;
 mod parse;
+mod power;
 mod pushed;
 mod resolve;
 #[cfg(test)]
@@ -21,6 +23,7 @@ use serde::Deserialize;
 use spillwatch_messages::push::Key;
 use spillwatch_recordings::{DateOrder, Decimal};
 
+pub use figures::{Figure, Figures};
 pub use layers::{Layers, PushedModel};
 pub use origins::{Origin, Setting};
 pub use parse::{parse_toml, read_text, suggestion};
@@ -28,7 +31,7 @@ pub use pushed::{check_pushed, leaves};
 pub use resolve::Source;
 pub use validate::{ensure_harmless_are_known, valid_name};
 use values::{Board, Size, UtcOffset};
-pub use values::{Broker, Secret, Span};
+pub use values::{Broker, Energy, Secret, Span};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -56,6 +59,11 @@ pub struct Config {
     pub lorawan: Option<lorawan::Lorawan>,
     #[serde(default)]
     pub remote: Remote,
+    pub sleep: Option<power::Sleep>,
+    pub battery: Option<power::Battery>,
+    pub sampler: Option<power::Sampler>,
+    #[serde(default)]
+    pub system: power::System,
 }
 
 #[derive(Deserialize)]
@@ -167,10 +175,11 @@ impl Default for Remote {
     }
 }
 
-/// Whether a setting of this name must never be shown.
-fn is_secret(name: &str) -> bool {
+/// Whether the setting at the end of this path must never be shown.
+fn is_secret(path: &[&str]) -> bool {
+    let name = path.last().copied().unwrap_or_default();
     let is_key = name == "key" || name.ends_with("_key");
-    ["password", "pin"].contains(&name) || (is_key && name != "power_key")
+    name == "password" || path == ["modem", "pin"] || (is_key && name != "power_key")
 }
 
 fn default_answer_within() -> Span {

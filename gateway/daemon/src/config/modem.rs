@@ -6,13 +6,12 @@ use std::time::Duration;
 use anyhow::ensure;
 use serde::Deserialize;
 use spillwatch_engine::{Allowance, CellularSettings, SmsSettings};
-use spillwatch_modem::{PowerKey, Setup, is_at_text, is_phone_number};
+use spillwatch_modem::{Setup, is_at_text, is_phone_number};
 
 use super::validate::{HOUR, SECOND, within};
-use super::values::Size;
+use super::values::{Pin, Size};
 use super::{Secret, Span};
 
-const LAST_GPIO: u8 = 27;
 /// In digits, with the country's.
 const SHORTEST_NUMBER: usize = 9;
 const MOST_NUMBERS: usize = 5;
@@ -22,7 +21,7 @@ const MOST_NUMBERS: usize = 5;
 pub struct Modem {
     pub port: PathBuf,
     pub baud: u32,
-    pub power_key: Option<Key>,
+    pub power_key: Option<Pin>,
     pub pin: Option<Secret>,
     apn: Option<String>,
     username: Option<String>,
@@ -31,29 +30,6 @@ pub struct Modem {
     pub connect_every: Span,
     pub budget: Budget,
     pub sms: Sms,
-}
-
-#[derive(Deserialize)]
-#[serde(
-    untagged,
-    expecting = "expected a BCM number without quotes, such as 26, or a path with a / in it"
-)]
-pub enum Key {
-    Gpio(u8),
-    File(KeyFile),
-}
-
-/// It has a stroke, so that a pin's number in quotes is not taken for a file.
-#[derive(Deserialize)]
-#[serde(try_from = "String")]
-pub struct KeyFile(pub PathBuf);
-
-impl TryFrom<String> for KeyFile {
-    type Error = &'static str;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        text.contains('/').then(|| Self(text.into())).ok_or("it is no path")
-    }
 }
 
 #[derive(Deserialize)]
@@ -109,15 +85,8 @@ impl Default for Sms {
 }
 
 impl Modem {
-    /// Reads no secret. `taken` has the pins of the radio.
-    pub(super) fn validate(&self, taken: &[u8]) -> anyhow::Result<()> {
-        if let Some(Key::Gpio(pin)) = self.power_key {
-            ensure!(pin <= LAST_GPIO, "modem.power_key: expected a BCM number up to {LAST_GPIO}");
-            ensure!(
-                !taken.contains(&pin),
-                "modem.power_key: the LoRaWAN radio uses GPIO {pin}, and would press the key. Wire it to a free pin"
-            );
-        }
+    /// Reads no secret.
+    pub(super) fn validate(&self) -> anyhow::Result<()> {
         ensure!((300..=4_000_000).contains(&self.baud), "modem.baud: expected 300 to 4000000");
         at_text("apn", self.apn.as_deref())?;
         at_text("username", self.username.as_deref())?;
@@ -167,10 +136,7 @@ impl Modem {
         Ok(Setup {
             port: self.port.clone(),
             baud: self.baud,
-            power_key: self.power_key.as_ref().map(|key| match key {
-                Key::Gpio(pin) => PowerKey::Gpio(*pin),
-                Key::File(path) => PowerKey::File(path.0.clone()),
-            }),
+            power_key: self.power_key.as_ref().map(Pin::output),
             pin,
             apn: self.apn.clone(),
             login: self.username.clone().map(|name| (name, password.unwrap_or_default())),
@@ -178,7 +144,7 @@ impl Modem {
         })
     }
 
-    pub fn settings(&self, setup: &Setup) -> CellularSettings {
+    pub fn settings(&self, pin: Option<&str>) -> CellularSettings {
         let Self { budget, sms, .. } = self;
         CellularSettings {
             connect_every: self.connect_every.0,
@@ -187,7 +153,7 @@ impl Modem {
                 bytes: budget.connection_bytes.0,
             },
             month: Allowance { time: budget.month_time.0, bytes: budget.month_bytes.0 },
-            pin_checksum: setup.pin.as_deref().map(super::resolve::checksum),
+            pin_checksum: pin.map(super::resolve::checksum),
             sms: (!sms.to.is_empty()).then(|| SmsSettings {
                 to: sms.numbers().collect(),
                 after: sms.after.0,

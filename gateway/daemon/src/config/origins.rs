@@ -38,7 +38,7 @@ impl Config {
         all.extend(self.defaults().into_iter().map(|(key, value)| (key, (value, Origin::Default))));
         for (table, origin) in [(&local, Origin::Local), (&pushed, Origin::Pushed)] {
             for (path, value) in leaves(table) {
-                let (path, value) = match path.iter().position(|key| is_secret(key)) {
+                let (path, value) = match (0..path.len()).find(|&end| is_secret(&path[..=end])) {
                     Some(secret) => (&path[..=secret], "(secret)".into()),
                     None => (&path[..], value.clone()),
                 };
@@ -94,6 +94,20 @@ impl Config {
                 ("modem.budget.month_bytes", size(modem.budget.month_bytes)),
                 ("modem.sms.after", span(modem.sms.after)),
                 ("modem.sms.most_a_day", modem.sms.most_a_day.into()),
+            ]);
+        }
+        if let Some(sleep) = self.sleep.as_ref().map(|sleep| sleep.settings()) {
+            all.extend([
+                ("sleep.wake_every", span(Span(sleep.wake_every))),
+                ("sleep.longest_wake", span(Span(sleep.longest_wake))),
+                ("sleep.stay_up", span(Span(sleep.stay_up))),
+            ]);
+        }
+        if let Some(sampler) = self.sampler.as_ref().map(|sampler| sampler.settings()) {
+            all.extend([
+                ("sampler.wait", span(Span(sampler.wait))),
+                ("sampler.pulse", span(Span(sampler.pulse))),
+                ("sampler.cool_down", span(Span(sampler.cool_down))),
             ]);
         }
         if let Some(lorawan) = &self.lorawan {

@@ -50,6 +50,7 @@ fn describe(error: &serde_path_to_error::Error<toml::de::Error>) -> String {
 /// Puts serde's words into a user's.
 fn explain(key: &str, message: &str) -> String {
     let quoted: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
+    let path = Vec::from_iter(key.split('.'));
     match quoted.split_first() {
         Some((found, known)) if message.starts_with("unknown field") => {
             format!("there is no such key. {}", suggestion(found, known))
@@ -65,7 +66,7 @@ fn explain(key: &str, message: &str) -> String {
         }
         Some((key, _)) if message.starts_with("missing field") => format!("add the key `{key}`"),
         // serde would quote a secret that is written as a number.
-        _ if key.split('.').any(is_secret) => {
+        _ if (1..=path.len()).any(|end| is_secret(&path[..end])) => {
             "expected text in quotes, { file = \"PATH\" } or { credential = \"NAME\" }".into()
         }
         _ => [

@@ -46,6 +46,10 @@ const PUSHABLE: &[&str] = &[
     "modem.sms.to",
     "modem.sms.after",
     "modem.sms.most_a_day",
+    "sleep.wake_every",
+    "sleep.longest_wake",
+    "sampler.wait",
+    "sampler.cool_down",
     "lorawan.heartbeat_every",
     "lorawan.spreading_factors",
     "lorawan.fair_use",
@@ -59,12 +63,13 @@ const WAY_TO_THE_BROKER: [(&str, &[&str]); 2] = [
 ];
 
 /// Only a site that has the hardware, or the broker, can be told about it.
-const LOCAL_TABLES: [&str; 3] = ["mqtt", "modem", "lorawan"];
+const LOCAL_TABLES: [&str; 5] = ["mqtt", "modem", "lorawan", "sleep", "sampler"];
 
 /// A site with every table, against which a file can be checked far from its own.
 const ANY_SITE: &str = "site = 'any'
 mqtt = { broker = 'any', username = 'any', certificate_file = 'any', key = 'any' }
 modem.username = 'any'
+sampler = { pin = './any', bottles = 1 }
 lorawan = { region = 'EU868', radio = 'dragino', dev_eui = '0000000000000000', app_key = 'any' }";
 
 pub(super) struct Pushed(pub Table);
@@ -131,12 +136,20 @@ pub fn check_pushed(name: &Path, text: &str) -> anyhow::Result<()> {
     let mut nodes = Vec::from_iter(
         pushed.0.get("nodes").and_then(Value::as_table).into_iter().flat_map(Table::keys),
     );
+    let sleeps = pushed.0.contains_key("sleep");
+    local.extend(if sleeps {
+        toml::toml! { sleep.timer = "rtc" }
+    } else {
+        Table::new()
+    });
     let spare = "another-node".to_owned();
     nodes.extend((nodes.len() < spillwatch_engine::MAX_NODES).then_some(&spare));
     let node = |(name, code): (&String, u8)| {
         let mut node = toml::toml! { kind = "serial" port = (format!("port-{code}")) code = code };
-        // Only a `serial` node has wakes, and only the other kinds can be slower than it.
-        if pushed.0.get("nodes").and_then(|nodes| nodes.get(name)?.get("wakes_a_day")).is_none() {
+        // Only a `serial` node has wakes or allows sleep, and only the other kinds can be slower than it.
+        if !sleeps
+            && pushed.0.get("nodes").and_then(|nodes| nodes.get(name)?.get("wakes_a_day")).is_none()
+        {
             node.extend(toml::toml! { kind = "lines" channels = ["any"] });
         }
         (name.clone(), Value::from(node))

@@ -14,7 +14,8 @@ use spillwatch_engine::{
 use spillwatch_messages::ConfigHealth;
 use spillwatch_messages::push::sha256;
 
-use super::{Config, Detection, Kind, Mqtt, Node, Secret, lorawan, modem, suggestion};
+use super::values::Pin;
+use super::{Config, Detection, Kind, Mqtt, Node, Secret, lorawan, suggestion};
 use crate::follow::Folder;
 
 const DEFAULT_BAUD: u32 = 115_200;
@@ -36,9 +37,18 @@ impl Config {
                 [&mut node.port, &mut node.folder, &mut node.detection.model].into_iter().flatten(),
             );
         }
+        paths.extend([&mut self.system.power_off_file, &mut self.system.sessions]);
+        paths.extend(self.sleep.iter_mut().flat_map(|sleep| &mut sleep.rtc));
+        paths.extend(
+            self.battery.iter_mut().flat_map(|it| [&mut it.figures, &mut it.supply]).flatten(),
+        );
+        let mut pins = Vec::from_iter(self.sampler.iter_mut().map(|sampler| &mut sampler.pin));
         if let Some(modem) = &mut self.modem {
             paths.push(&mut modem.port);
-            if let Some(modem::Key::File(file)) = &mut modem.power_key {
+            pins.extend(&mut modem.power_key);
+        }
+        for pin in pins {
+            if let Pin::File(file) = pin {
                 paths.push(&mut file.0);
             }
         }
@@ -108,6 +118,7 @@ impl Config {
             uplink,
             cellular: None,
             lora: None,
+            power: self.power().with_context(|| self.path.display().to_string())?,
             remote: RemoteSettings { keys: self.remote.keys.clone(), trial: self.remote.trial.0 },
             config: ConfigHealth {
                 local: sha256(self.layers.local.as_bytes())[..8].into(),
@@ -118,6 +129,15 @@ impl Config {
                 ..ConfigHealth::default()
             },
         })
+    }
+
+    /// For a simulation, far from the site's secrets and models.
+    pub fn rehearsal(mut self) -> anyhow::Result<Settings> {
+        self.detection.model = None;
+        self.nodes.values_mut().for_each(|node| node.detection.model = None);
+        self.secrets().for_each(|secret| *secret = Secret::Text("0".repeat(32)));
+        let cellular = self.modem.as_ref().map(|modem| modem.settings(None));
+        Ok(Settings { cellular, lora: self.lora()?, ..self.settings()? })
     }
 
     /// In the order of [`Settings::nodes`].
@@ -152,7 +172,7 @@ impl Mqtt {
 }
 
 impl Node {
-    pub(super) fn baud(&self) -> u32 {
+    pub fn baud(&self) -> u32 {
         self.baud.unwrap_or(DEFAULT_BAUD)
     }
 

@@ -10,9 +10,11 @@ use spillwatch_detect::MAX_CHANNELS;
 use spillwatch_engine::{MAX_NODES, NodeSettings};
 use spillwatch_wire::Orders;
 
+use super::values::Pin;
 use super::{Config, Detection, Kind, Mqtt, Node, Span, suggestion};
 use crate::lorawan::Device;
 
+const LAST_GPIO: u8 = 27;
 pub(super) const SECOND: Duration = Duration::from_secs(1);
 pub(super) const HOUR: Duration = Duration::from_hours(1);
 
@@ -53,6 +55,8 @@ impl Config {
         self.lorawan.iter().try_for_each(|lorawan| lorawan.validate(&self.nodes))?;
         self.mqtt.iter().try_for_each(Mqtt::validate)?;
         self.validate_modem()?;
+        self.validate_power()?;
+        self.validate_pins()?;
         within("remote.trial", Some(self.remote.trial), 10 * SECOND..=HOUR)?;
         ensure!(
             self.remote.keys.is_empty() || self.mqtt.is_some(),
@@ -61,14 +65,45 @@ impl Config {
         Ok(())
     }
 
+    /// Several boards use GPIO 4 and 6, and the one would then work the other.
+    fn validate_pins(&self) -> anyhow::Result<()> {
+        let radio = match self.lorawan.as_ref().map(|lorawan| lorawan.device()).transpose()? {
+            Some(Device::Hat(hat)) => hat.pins(),
+            _ => Vec::new(),
+        };
+        let gpio = |pin: Option<&Pin>| {
+            if let Some(Pin::Gpio(number)) = pin { vec![*number] } else { Vec::new() }
+        };
+        let users = [
+            (
+                "sleep.timer",
+                "the wake timer",
+                Vec::from_iter(self.sleep.iter().flat_map(|it| it.timer().pins()).copied()),
+            ),
+            ("lorawan.wiring", "the LoRaWAN radio", radio),
+            (
+                "modem.power_key",
+                "the modem",
+                gpio(self.modem.as_ref().and_then(|it| it.power_key.as_ref())),
+            ),
+            ("sampler.pin", "the sampler", gpio(self.sampler.as_ref().map(|it| &it.pin))),
+        ];
+        for (index, (key, _, pins)) in users.iter().enumerate() {
+            for pin in pins {
+                ensure!(*pin <= LAST_GPIO, "{key}: expected a BCM number up to {LAST_GPIO}");
+                if let Some((_, other, _)) =
+                    users[..index].iter().find(|(.., its)| its.contains(pin))
+                {
+                    bail!("{key}: {other} uses GPIO {pin} too. Wire one of them to a free pin");
+                }
+            }
+        }
+        Ok(())
+    }
+
     fn validate_modem(&self) -> anyhow::Result<()> {
         let Some(modem) = &self.modem else { return Ok(()) };
-        let radio = self.lorawan.as_ref().map(|lorawan| lorawan.device()).transpose()?;
-        modem.validate(&if let Some(Device::Hat(hat)) = radio {
-            hat.pins()
-        } else {
-            Vec::new()
-        })?;
+        modem.validate()?;
         ensure!(
             self.mqtt.is_some() || !modem.sms.to.is_empty(),
             "modem: it has nothing to do. Add [mqtt], or numbers in modem.sms.to"

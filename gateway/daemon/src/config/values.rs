@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::Context;
 use jiff::tz::Offset;
 use serde::Deserialize;
+use spillwatch_board::Output;
 
 /// A duration as people write it.
 #[derive(Clone, Copy, Deserialize)]
@@ -54,6 +55,65 @@ impl TryFrom<String> for Size {
     fn try_from(text: String) -> Result<Self, Self::Error> {
         let size = text.trim().parse::<bytesize::ByteSize>();
         size.map(|size| Self(size.0)).map_err(|_| "expected a size such as \"500 MB\" or \"2 GiB\"")
+    }
+}
+
+/// Watt-hours. A power bank's milliamp-hours are those of its 3.7 V cells.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Energy(pub f64);
+
+impl std::str::FromStr for Energy {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let text = text.to_lowercase().replace(char::is_whitespace, "");
+        let read =
+            |(unit, wh): (&str, f64)| Some(text.strip_suffix(unit)?.parse::<f64>().ok()? * wh);
+        let wh = [("mah", 0.0037), ("kwh", 1000.0), ("wh", 1.0)].into_iter().find_map(read);
+        let wh = wh.filter(|wh| (1.0..=1e6).contains(wh));
+        wh.map(Self)
+            .ok_or("expected \"1 Wh\" or more, such as \"60 Wh\" or, at 3.7 V, \"20000 mAh\"")
+    }
+}
+
+impl TryFrom<String> for Energy {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        text.parse()
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(
+    untagged,
+    expecting = "expected a BCM number without quotes, such as 26, or a path with a / in it"
+)]
+pub enum Pin {
+    Gpio(u8),
+    File(PinFile),
+}
+
+/// It has a stroke, so that a pin's number in quotes is not taken for a file.
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+pub struct PinFile(pub PathBuf);
+
+impl TryFrom<String> for PinFile {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        text.contains('/').then(|| Self(text.into())).ok_or("it is no path")
+    }
+}
+
+impl Pin {
+    pub fn output(&self) -> Output {
+        match self {
+            Pin::Gpio(number) => Output::Gpio(*number),
+            Pin::File(file) => Output::File(file.0.clone()),
+        }
     }
 }
 

@@ -11,13 +11,16 @@ use spillwatch_engine::{Action, Engine, Event};
 use spillwatch_modem::Outcome;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc;
+use tokio::task::JoinSet;
 
 use crate::clock::Clock;
+use crate::commands::Part;
 use crate::control::{self, Answer, Request};
 use crate::disk::DataDir;
 use crate::mqtt::Connection;
 use crate::plan::Plan;
 use crate::serial::Order;
+use crate::systemd::Watchdog;
 use crate::{lorawan, modem};
 use inputs::Inputs;
 
@@ -35,6 +38,7 @@ struct Gateway {
     link: Option<Connection>,
     modem: Option<modem::Worker>,
     radio: Option<lorawan::Worker>,
+    pulses: JoinSet<Result<(), String>>,
 }
 
 /// Runs on this thread until `stop` is ready, then commits.
@@ -53,7 +57,13 @@ async fn serve(plan: Rc<Plan>, stop: impl Future<Output = ()>) -> anyhow::Result
     let clock = Clock::new(config.clock.sync_file.clone());
     let epoch = getrandom::u32().map_err(|error| anyhow::anyhow!("no random numbers: {error}"))?;
     let mut gateway = Gateway {
-        engine: Engine::new(clock.now(), plan.settings.clone(), data_dir.open_store()?, epoch),
+        engine: Engine::new(
+            clock.now(),
+            plan.settings.clone(),
+            data_dir.open_store()?,
+            epoch,
+            plan.start_timer(),
+        ),
         clock,
         plan: plan.clone(),
         good: plan.clone(),
@@ -62,7 +72,9 @@ async fn serve(plan: Rc<Plan>, stop: impl Future<Output = ()>) -> anyhow::Result
         link: None,
         modem: plan.modem.clone().map(modem::Worker::start),
         radio: plan.radio.clone().map(lorawan::Worker::start),
+        pulses: JoinSet::new(),
     };
+    config.sampler.iter().for_each(|sampler| sampler.pin.output().release());
     gateway.keep_good();
     gateway.follow_new_folders();
     let (call_sender, mut calls) = mpsc::channel(1);
@@ -73,10 +85,12 @@ async fn serve(plan: Rc<Plan>, stop: impl Future<Output = ()>) -> anyhow::Result
         config.data_dir.display()
     );
     drop(plan);
+    let mut watchdog = Watchdog::ready();
 
     let mut stop = std::pin::pin!(stop);
     loop {
         gateway.perform();
+        let deadline = gateway.engine.next_deadline().into_iter().chain(watchdog.deadline()).min();
         let event = tokio::select! {
             biased;
             () = &mut stop => break,
@@ -88,6 +102,10 @@ async fn serve(plan: Rc<Plan>, stop: impl Future<Output = ()>) -> anyhow::Result
                 }
                 Event::Modem(outcome)
             }
+            Some(pulse) = gateway.pulses.join_next() => match pulse {
+                Ok(Err(reason)) => Event::SamplerFailed { reason },
+                _ => continue,
+            },
             Some((request, reply)) = calls.recv() => {
                 let _ = reply.send(gateway.answer(request));
                 continue;
@@ -98,12 +116,17 @@ async fn serve(plan: Rc<Plan>, stop: impl Future<Output = ()>) -> anyhow::Result
                 continue;
             }
             event = gateway.inputs.next_event() => event,
-            () = gateway.clock.reach(gateway.engine.next_deadline()) => Event::Timer,
+            () = gateway.clock.reach(deadline) => Event::Timer,
         };
-        gateway.engine.handle(gateway.clock.now(), event);
+        let now = gateway.clock.now();
+        gateway.engine.handle(now, event);
+        watchdog.feed(now.uptime);
     }
     let flushed = gateway.engine.flush(gateway.clock.now());
     gateway.perform();
+    if !gateway.engine.is_going_off() {
+        gateway.plan.set_spare_alarm();
+    }
     // Lets the ports write their last acknowledgements.
     tokio::task::yield_now().await;
     if let Some(modem) = gateway.modem {
@@ -116,21 +139,23 @@ impl Gateway {
     /// A trial's step comes last, since it can number the ports anew.
     fn perform(&mut self) {
         loop {
-            let mut steps = Vec::new();
+            let (mut steps, mut answers) = (Vec::new(), Vec::new());
             while let Some(action) = self.engine.poll_action() {
                 match action {
                     Action::Trial(step) => steps.push(step),
-                    action => self.drive(action),
+                    action => answers.extend(self.drive(action)),
                 }
             }
-            if steps.is_empty() {
+            if steps.is_empty() && answers.is_empty() {
                 return;
             }
             steps.into_iter().for_each(|step| self.take_step(step));
+            answers.into_iter().for_each(|answer| self.engine.handle(self.clock.now(), answer));
         }
     }
 
-    fn drive(&mut self, action: Action) {
+    /// Gives the answer, where there is one at once.
+    fn drive(&mut self, action: Action) -> Option<Event> {
         let Self { plan, inputs, link, modem, radio, .. } = self;
         match action {
             Action::OpenPort { port } => {
@@ -171,8 +196,17 @@ impl Gateway {
             Action::ResetRadio => {
                 *radio = radio.take().map(|stuck| lorawan::Worker::start(stuck.device))
             }
+            Action::PulseSampler(time) => {
+                if let Some(output) = plan.config.sampler.as_ref().map(|it| it.pin.output()) {
+                    self.pulses.spawn(async move { output.pulse(time).await });
+                }
+            }
+            Action::ReadGauge => return plan.read_gauge(),
+            Action::SetAlarm(after) => return Some(plan.set_alarm(after)),
+            Action::PowerOff => return plan.power_off(),
             Action::Trial(step) => self.take_step(step),
         }
+        None
     }
 
     fn answer(&mut self, request: Request) -> Answer {
@@ -181,6 +215,18 @@ impl Gateway {
             Request::Health => json!(self.engine.health(now)),
             Request::Settings => json!(self.plan.config.origins().unwrap_or_default()),
             Request::Reload { drop_pushed } => json!(self.reload(drop_pushed)),
+            Request::Swap(Part::Battery) => json!(self.engine.swap_battery(now)),
+            Request::Swap(Part::Bottles) => json!(self.engine.swap_bottles(now)),
+            Request::StartSelftest { delay } => {
+                self.engine.start_selftest(now, delay);
+                Answer::Null
+            }
+            Request::SelftestReport => {
+                let with_timer = |checks: &[_]| {
+                    Vec::from_iter(checks.iter().cloned().chain(self.plan.check_timer()))
+                };
+                json!(self.engine.selftest_report().map(with_timer))
+            }
             Request::Flush => json!(self.engine.flush(now).err()),
             Request::Incident(id) => json!(self.engine.incident(id)),
             Request::Maintenance { node, length } => {

@@ -97,6 +97,9 @@ impl Gateway {
                 tokio::spawn(unwanted.switch_off());
             }
         }
+        if plan.timer != old.timer {
+            plan.start_timer();
+        }
         self.clock.sync_file.clone_from(&plan.config.clock.sync_file);
         self.engine.reconfigure(self.clock.now(), plan.settings.clone(), &replaced);
         self.follow_new_folders();

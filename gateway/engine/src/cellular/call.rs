@@ -1,9 +1,7 @@
 //! One spell of the modem being on for MQTT: when it starts, what is tried when it fails, and when it ends.
 
-use std::time::Duration;
-
 use serde::{Deserialize, Serialize};
-use spillwatch_messages::{Incident, Phase};
+use spillwatch_messages::{Economy, Incident, Phase};
 use spillwatch_modem::{Fault, Remedy, Task};
 
 use super::{Cellular, DAY_MS, Spent, backed_off};
@@ -18,8 +16,6 @@ const RETRY_MS: u64 = 2_000;
 /// The pause after a failed call doubles from the first to the second, or without an alert to the schedule's own.
 const PAUSES_WITH_ALERT_MS: (u64, u64) = (60_000, 30 * 60_000);
 const FIRST_PAUSE_MS: u64 = 5 * 60_000;
-/// A broker sends what it has retained just after confirming the subscription, and nothing says when it has done.
-const LINGER: Duration = Duration::from_secs(3);
 /// A name usually follows its alarm within this, which is cheaper than starting the modem again.
 const WAIT_FOR_NAME_MS: u64 = 90_000;
 /// The rest of the month's budget is for health, notices and pushes, so that a backlog cannot strand the gateway.
@@ -91,6 +87,18 @@ impl Cellular {
         self.month_share(self.clock.ms(now)) >= 1.0
     }
 
+    /// The gateway powers off, so a call that is still under way has failed.
+    pub fn give_up(&mut self, link: &mut Delivery, shared: &mut Shared) {
+        link.close(shared);
+        self.hang_up(true, shared);
+    }
+
+    /// It may yet get through without a pause.
+    pub fn is_trying(&self) -> bool {
+        let is_hopeful = self.call.as_ref().is_some_and(|call| !call.has_delivered);
+        is_hopeful || matches!(self.task, Some((Task::Text { .. } | Task::Attach(_), _)))
+    }
+
     pub(super) fn is_online(&self) -> bool {
         self.call.as_ref().is_some_and(|call| call.stage == Stage::Online)
     }
@@ -110,7 +118,9 @@ impl Cellular {
             None if schedule.alert_waits => Some(schedule.paused_until_ms),
             None if self.month_share(now) >= 1.0 => Some((now / DAY_MS + 1) * DAY_MS),
             None => {
-                let due_ms = schedule.last_call_ms.map_or(0, |last| last + self.every_ms());
+                let early_ms = (self.early.as_millis() as u64).min(self.every_ms() / 2);
+                let due_ms =
+                    schedule.last_call_ms.map_or(0, |last| last + self.every_ms() - early_ms);
                 Some(due_ms.max(schedule.paused_until_ms))
             }
         }
@@ -166,7 +176,7 @@ impl Cellular {
             return None;
         }
         let now = self.clock.ms(shared.now);
-        let linger_ms = (link.heard_at + LINGER).saturating_sub(shared.now.uptime).as_millis();
+        let linger_ms = link.lingers_until().saturating_sub(shared.now.uptime).as_millis();
         let end_ms = self.memory.schedule.name_by_ms.max(now + linger_ms as u64);
         if end_ms > now {
             return Some(end_ms);
@@ -227,6 +237,11 @@ impl Cellular {
     }
 
     fn every_ms(&self) -> u64 {
-        self.settings.connect_every.as_millis() as u64
+        let every_ms = self.settings.connect_every.as_millis() as u64;
+        match self.economy {
+            Economy::Normal => every_ms,
+            Economy::Saving => 2 * every_ms,
+            Economy::AlertsOnly | Economy::Empty => (2 * every_ms).max(DAY_MS),
+        }
     }
 }

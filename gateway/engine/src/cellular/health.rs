@@ -25,9 +25,9 @@ impl Cellular {
             name: "modem".into(),
             up: self.is_online(),
             problem: self.problem.clone(),
-            last_delivery: None,
             signal_dbm: network.and_then(|network| network.signal_dbm),
             detail: Some(facts.join(", ")),
+            ..LinkHealth::default()
         }
     }
 }

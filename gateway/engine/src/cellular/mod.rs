@@ -9,14 +9,14 @@ mod usage;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use spillwatch_messages::Id;
+use spillwatch_messages::{Economy, Id};
 use spillwatch_modem::{Failure, Fault, Network, Order, Outcome, Task};
 
 use crate::clock::{Clock, backed_off};
 use crate::delivery::Delivery;
 use crate::node::{Node, Sighting};
 use crate::store::{Revision, State};
-use crate::{Action, Shared};
+use crate::{Action, Now, Shared};
 use call::{Call, Schedule};
 pub use settings::{Allowance, CellularSettings, SmsSettings};
 use texts::Texts;
@@ -27,6 +27,9 @@ const LONGEST_START_MS: u64 = 45_000;
 
 pub(crate) struct Cellular {
     pub settings: CellularSettings,
+    pub economy: Economy,
+    /// How much sooner a connection may be made, because the gateway is awake anyway.
+    pub early: Duration,
     memory: Memory,
     clock: Clock,
     call: Option<Call>,
@@ -59,11 +62,14 @@ impl Cellular {
         let saved: Option<Memory> = shared.store.state(State::Cellular);
         let (is_new, memory) = (saved.is_none(), saved.unwrap_or_default());
         let last_run = memory.sighting.clone().map(|sighting| (memory.clock_ms, sighting));
+        let clock = Clock::resume(memory.clock_ms, last_run, shared);
         let mut cellular = Self {
             settings,
-            clock: Clock::resume(memory.clock_ms, last_run, shared.now),
-            look_again_ms: Some(memory.clock_ms + LONGEST_START_MS),
-            charged_to_ms: memory.clock_ms,
+            economy: Economy::Normal,
+            early: Duration::ZERO,
+            look_again_ms: Some(clock.ms(shared.now) + LONGEST_START_MS),
+            charged_to_ms: clock.ms(shared.now),
+            clock,
             memory,
             call: None,
             task: None,
@@ -85,14 +91,37 @@ impl Cellular {
         if revision.is_pressing() {
             self.alert(&revision.message, now);
         }
-        if self.settings.sms.is_some() {
-            self.memory.texts.offer(revision, now);
+        if let Some(sms) = &self.settings.sms {
+            self.memory.texts.offer(revision, sms, now);
         }
     }
 
     /// Some link has delivered news of this incident.
     pub fn heard(&mut self, incident: Id) {
         self.memory.texts.heard(incident);
+    }
+
+    /// The numbers that have not had a text of this incident, if there are numbers.
+    pub fn untold(&self, incident: Id) -> Option<Vec<String>> {
+        let to = self.settings.sms.as_ref()?.to.iter();
+        Some(to.filter(|number| !self.memory.texts.has_told(number, incident)).cloned().collect())
+    }
+
+    /// It has been switched on for a purpose.
+    pub fn is_in_use(&self) -> bool {
+        self.call.is_some() || matches!(self.task, Some((Task::Text { .. }, _)))
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.call.is_some() || self.task.is_some()
+    }
+
+    /// When it next tries to deliver an alert.
+    pub fn next_duty(&self, now: Now, has_uplink: bool) -> Option<Duration> {
+        let now = self.clock.ms(now);
+        let text = self.settings.sms.as_ref().and_then(|sms| self.memory.texts.next(sms, now));
+        let call = self.next_try_ms(now).filter(|_| has_uplink && self.memory.schedule.alert_waits);
+        text.map(|(at, _)| at).into_iter().chain(call).min().map(|at| self.clock.uptime_at(at))
     }
 
     pub fn deadline(&self) -> Option<Duration> {

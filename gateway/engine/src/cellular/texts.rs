@@ -31,19 +31,20 @@ struct Unheard {
     finding: String,
     node: String,
     onset_ms: i64,
-    raised_ms: u64,
+    due_ms: u64,
     told: Vec<String>,
 }
 
 impl Texts {
-    pub fn offer(&mut self, revision: &Revision, now: u64) {
+    pub fn offer(&mut self, revision: &Revision, settings: &SmsSettings, now: u64) {
         let message = &revision.message;
+        let wait_ms = if message.is_test() { 0 } else { settings.after.as_millis() as u64 };
         let known = self.unheard.iter_mut().find(|it| it.incident == message.incident);
         match known {
-            _ if !message.urgent => self.heard(message.incident),
+            _ if !message.urgent && !message.is_test() => self.heard(message.incident),
             Some(known) => known.finding = message.finding(),
             None if message.revision == 1 => {
-                self.unheard.retain(|it| it.raised_ms + DAY_MS > now);
+                self.unheard.retain(|it| it.due_ms + DAY_MS > now);
                 if self.unheard.len() == MOST_UNHEARD {
                     self.unheard
                         .remove(self.unheard.iter().position(|it| !it.is_spill).unwrap_or(0));
@@ -54,7 +55,7 @@ impl Texts {
                     finding: message.finding(),
                     node: message.node.clone(),
                     onset_ms: now.cast_signed() - revision.age_ms,
-                    raised_ms: now,
+                    due_ms: now + wait_ms,
                     told: Vec::new(),
                 });
                 (self.failures, self.paused_until_ms) = (0, 0);
@@ -67,11 +68,15 @@ impl Texts {
         self.unheard.retain(|it| it.incident != incident);
     }
 
+    pub fn has_told(&self, number: &String, incident: Id) -> bool {
+        self.unheard.iter().any(|it| it.incident == incident && it.told.contains(number))
+    }
+
     /// Who is next, and when. A number that has failed goes last, so a wrong one holds up no other.
     pub fn next<'s>(&self, settings: &'s SmsSettings, now: u64) -> Option<(u64, &'s String)> {
         let after_ms = settings.after.as_millis() as u64;
         let due = |number: &'s String| {
-            let news_ms = self.news(number, now).map(|it| it.raised_ms + after_ms).min()?;
+            let news_ms = self.news(number, now).map(|it| it.due_ms).min()?;
             let mut sent = self.sent.iter().rev().filter(|(to, _)| to == number).map(|(_, at)| at);
             let gap_ms = sent.clone().next().map_or(0, |last| last + after_ms);
             let limit_ms = sent.nth(settings.most_a_day as usize - 1).map_or(0, |at| at + DAY_MS);
@@ -116,8 +121,6 @@ impl Texts {
     }
 
     fn news(&self, number: &String, now: u64) -> impl Iterator<Item = &Unheard> {
-        self.unheard
-            .iter()
-            .filter(move |it| !it.told.contains(number) && it.raised_ms + DAY_MS > now)
+        self.unheard.iter().filter(move |it| !it.told.contains(number) && it.due_ms + DAY_MS > now)
     }
 }

@@ -1,7 +1,10 @@
 //! Gives the small machines their turns, and decides when to commit.
 
+mod checks;
 mod reconfigure;
+mod rest;
 mod route;
+mod selftest;
 mod send;
 
 use std::time::Duration;
@@ -13,10 +16,13 @@ use crate::delivery::Delivery;
 use crate::node::{LogPosition, Node};
 use crate::port::Port;
 use crate::post::Post;
+use crate::power::Power;
 use crate::remote::Remote;
 use crate::store::{Revision, Store};
 use crate::{Action, Event, Now, Settings, Shared, lora};
 pub use reconfigure::Replaced;
+pub use selftest::Check;
+use selftest::Test;
 
 pub struct Engine {
     commit_every: Duration,
@@ -31,12 +37,20 @@ pub struct Engine {
     /// Why there is no such link, although one is configured.
     lora_off: Option<LinkHealth>,
     remote: Remote,
+    power: Power,
+    test: Test,
     shared: Shared,
 }
 
 impl Engine {
-    /// Goes on from whatever `store` holds. `epoch` must be random.
-    pub fn new(now: Now, settings: Settings, store: Store, epoch: u32) -> Self {
+    /// Goes on from whatever `store` holds. `epoch` must be random. `rtc_ms` is from the wake timer, if there is one.
+    pub fn new(
+        now: Now,
+        settings: Settings,
+        store: Store,
+        epoch: u32,
+        rtc_ms: Option<i64>,
+    ) -> Self {
         let mut shared = Shared {
             now,
             site: settings.site.clone(),
@@ -45,6 +59,9 @@ impl Engine {
             store,
             actions: Default::default(),
             heard: Vec::new(),
+            time_off_ms: 0,
+            economy: Default::default(),
+            battery_percent: None,
         };
         let mut engine = Self {
             commit_every: settings.commit_every,
@@ -56,6 +73,8 @@ impl Engine {
             cellular: None,
             lora: None,
             lora_off: None,
+            power: Power::restore(settings.power.clone(), rtc_ms, &mut shared),
+            test: Test::default(),
             remote: Remote::restore(settings.remote.clone(), &settings.config, &mut shared),
             shared,
         };
@@ -66,6 +85,8 @@ impl Engine {
     pub fn handle(&mut self, now: Now, event: Event) {
         self.shared.now = now;
         self.route(event);
+        self.tend_power();
+        self.begin_due_test();
         let Self { nodes, ports, shared, .. } = self;
         ports.iter_mut().for_each(|port| port.tick(nodes, shared));
         nodes.iter_mut().for_each(|node| node.tick(shared));
@@ -75,16 +96,19 @@ impl Engine {
         }
         self.commit_if_due();
         self.deliver();
-        let Self { nodes, delivery, cellular, lora, remote, shared, .. } = self;
+        let Self { nodes, delivery, cellular, lora, remote, test, shared, .. } = self;
         lora.iter_mut().for_each(|link| link.tick(nodes, shared));
-        let heard = std::mem::take(&mut shared.heard);
+        let mut heard = std::mem::take(&mut shared.heard);
+        heard.retain(|&(incident, via)| !test.heard(incident, via));
         if let Some(cellular) = cellular {
-            heard.into_iter().for_each(|incident| cellular.heard(incident));
-            cellular.tick(nodes, delivery.as_mut(), remote.is_busy(), shared);
+            heard.into_iter().for_each(|(incident, _)| cellular.heard(incident));
+            cellular.tick(nodes, delivery.as_mut(), remote.is_busy() || test.is_running(), shared);
         }
+        self.tend_test();
         // Sending can find faults, which are notices to commit and send in their turn.
         self.commit_if_due();
         self.deliver();
+        self.consider_sleep();
     }
 
     pub fn poll_action(&mut self) -> Option<Action> {
@@ -100,6 +124,8 @@ impl Engine {
             self.delivery.as_ref().and(self.remote.deadline(self.shared.now)),
             self.cellular.as_ref().and_then(Cellular::deadline),
             self.lora.as_ref().and_then(lora::Link::deadline),
+            self.power.deadline(),
+            self.test.deadline(self.shared.now),
             self.commit_at,
         ];
         ports.chain(nodes).chain(others.into_iter().flatten()).min()
@@ -130,6 +156,7 @@ impl Engine {
                 .chain(self.lora_off.clone())
                 .chain(self.cellular.iter().map(|it| it.health(now, self.shared.post.has_uplink)))
                 .collect(),
+            power: self.power.health(),
             config: ConfigHealth {
                 on_trial: self.remote.is_on_trial(),
                 ..self.shared.config.clone()
@@ -147,15 +174,30 @@ impl Engine {
         self.nodes[node].log_position()
     }
 
-    /// Starts maintenance for `length` on one node or on all. A length of zero ends it.
+    /// Starts maintenance on the spot, for `length`, on one node or on all. A length of zero ends it.
     pub fn set_maintenance(&mut self, now: Now, name: Option<&str>, length: Duration) {
         self.shared.now = now;
         let chosen =
             self.nodes.iter_mut().filter(|node| name.is_none_or(|name| name == node.name()));
         chosen.for_each(|node| node.set_maintenance(length, &mut self.shared));
-
+        self.power.hold(length, now);
         self.commit_at = Some(now.uptime);
         self.handle(now, Event::Timer);
+    }
+
+    /// The estimate starts again from full.
+    pub fn swap_battery(&mut self, now: Now) -> Result<(), String> {
+        self.handle(now, Event::Timer);
+        self.power.swap_battery();
+        self.shared.announce(None, "swapped", "The battery is being swapped.".into());
+        self.flush(now)
+    }
+
+    pub fn swap_bottles(&mut self, now: Now) -> Result<(), String> {
+        self.shared.now = now;
+        self.power.swap_bottles();
+        self.shared.announce(None, "swapped", "The sampler has fresh bottles.".into());
+        self.flush(now)
     }
 
     fn commit_if_due(&mut self) {
@@ -173,6 +215,7 @@ impl Engine {
             || self.lora.as_ref().is_some_and(lora::Link::needs_commit)
             || self.cellular.as_ref().is_some_and(|cellular| cellular.needs_commit)
             || self.remote.needs_commit
+            || self.power.needs_commit
             || self.nodes.iter().any(Node::needs_commit)
         {
             self.commit();
@@ -182,7 +225,7 @@ impl Engine {
     /// Samples, detector states and the messages that they caused go to disk together. Only then do nodes hear of
     /// it, and only then can the messages be sent, so a power cut never gives an incident a second id.
     fn commit(&mut self) {
-        let Self { nodes, ports, delivery, cellular, lora, remote, shared, .. } = self;
+        let Self { nodes, ports, delivery, cellular, lora, remote, power, shared, .. } = self;
         let link_is_up = delivery.as_ref().is_some_and(Delivery::is_up);
         nodes.iter_mut().for_each(|node| node.save(link_is_up, shared));
         let incidents = shared.post.held_incidents();
@@ -195,6 +238,8 @@ impl Engine {
             cellular.save(nodes, shared);
         }
         remote.save(shared);
+        incidents.iter().for_each(|(_, revision)| power.offer(revision, shared.now));
+        power.save(nodes, shared);
         if shared.post.hand_over(&mut shared.store) {
             delivery.iter_mut().for_each(Delivery::hurry);
         }
@@ -217,5 +262,6 @@ impl Engine {
             }
         }
         ports.iter_mut().for_each(|port| port.committed(nodes, shared));
+        power.committed(shared);
     }
 }

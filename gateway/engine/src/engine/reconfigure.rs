@@ -7,7 +7,8 @@ use crate::node::Node;
 use crate::port::Port;
 use crate::store::{State, record};
 use crate::{
-    Action, CellularSettings, Event, LoraSettings, NodeSettings, Now, Settings, Uplink, lora,
+    Action, CellularSettings, Event, LoraSettings, NodeSettings, Now, Settings, Shared, Uplink,
+    lora,
 };
 
 /// The devices that the driver has replaced. It drops whatever the old ones would still have reported.
@@ -25,6 +26,7 @@ impl Engine {
     pub fn reconfigure(&mut self, now: Now, settings: Settings, replaced: &Replaced) {
         self.shared.now = now;
         self.apply(settings, replaced);
+        self.shared.time_off_ms = 0;
         self.commit_at = Some(now.uptime);
         self.handle(now, Event::Timer);
     }
@@ -39,19 +41,20 @@ impl Engine {
     pub fn refuse_local(&mut self, now: Now, problem: String) {
         self.shared.now = now;
         self.shared.config.problem = Some(problem);
-        self.report_broken_config();
+        self.report_broken_config(|shared, node, code, text| shared.announce(node, code, text));
         self.delivery.iter_mut().for_each(Delivery::report);
         self.handle(now, Event::Timer);
     }
 
     pub(super) fn apply(&mut self, settings: Settings, replaced: &Replaced) {
         self.commit_every = settings.commit_every;
+        self.power.settings = settings.power;
         self.remote.settings = settings.remote;
         self.shared.store.cap_bytes = settings.cap_bytes;
         self.shared.post.set_uplink(settings.uplink.as_ref());
         let had_problem = std::mem::replace(&mut self.shared.config, settings.config).problem;
         if had_problem != self.shared.config.problem {
-            self.report_broken_config();
+            self.report_broken_config(Shared::notice);
         }
         self.remote.report_dropped(&mut self.shared);
         self.apply_nodes(settings.nodes, &replaced.nodes);
@@ -59,10 +62,10 @@ impl Engine {
         self.apply_uplink(settings.uplink, settings.cellular, replaced);
     }
 
-    fn report_broken_config(&mut self) {
+    fn report_broken_config(&mut self, tell: fn(&mut Shared, Option<&str>, &'static str, String)) {
         if let Some(problem) = &self.shared.config.problem {
             let text = format!("The last good configuration is in force: {problem}.");
-            self.shared.announce(None, "config_broken", text);
+            tell(&mut self.shared, None, "config_broken", text);
         }
     }
 

@@ -7,13 +7,14 @@ use crate::{Event, commands};
 
 impl Engine {
     pub(super) fn route(&mut self, event: Event) {
-        let Self { nodes, ports, delivery, cellular, lora, remote, shared, .. } = self;
+        let Self { nodes, ports, delivery, cellular, lora, remote, power, shared, .. } = self;
         match event {
             Event::Timer => {}
             Event::PortOpened { port } => Port::find(ports, port).opened(shared),
             Event::PortClosed { port, reason } => {
                 Port::find(ports, port).closed(&reason, nodes, shared)
             }
+            Event::Bytes { .. } if power.is_going_off() => {}
             Event::Bytes { port, bytes } => Port::find(ports, port).receive(&bytes, nodes, shared),
             Event::Log { node, batch } => nodes[node].take_log(batch, shared),
             Event::LogTrouble { node, reason } => {
@@ -44,6 +45,11 @@ impl Engine {
             Event::Oversized { bytes } => remote.oversized(bytes, shared),
             Event::Vetted(result) => remote.vetted(result, shared),
             Event::Kept(result) => remote.stored(result, shared),
+            Event::Gauge(reading) => power.gauge_read(reading, shared),
+            Event::AlarmSet(rtc_ms) => self.alarm_set(rtc_ms),
+            Event::LoggedIn { user } => power.logged_in(&user, shared),
+            Event::PowerOffFailed { reason } => power.stay_on(&reason, shared),
+            Event::SamplerFailed { reason } => power.sampler_failed(&reason, shared),
             Event::Modem(outcome) => {
                 if let Some(cellular) = cellular {
                     cellular.answered(outcome, delivery.as_mut(), shared);

@@ -3,6 +3,7 @@
 use spillwatch_messages::{Body, FORMAT, Message};
 
 use super::Engine;
+use crate::Via;
 use crate::delivery::{Cargo, Delivery};
 use crate::render::render;
 use crate::store::Lane;
@@ -37,6 +38,7 @@ impl Engine {
         {
             (id, Body::Receipt(receipt), Cargo::Receipt(id))
         } else if let Some((id, parcel)) = next
+            && parcel.lane().is_worth(self.shared.economy)
             && self.cellular.as_ref().is_none_or(|it| it.allows(parcel.lane(), now))
         {
             let lane = parcel.lane();
@@ -71,8 +73,10 @@ impl Engine {
         match cargo {
             Cargo::Receipt(id) => self.remote.receipt_delivered(id),
             Cargo::Queued { incident: Some((incident, revision)), .. } => {
-                self.lora.iter_mut().for_each(|link| link.withdraw(incident, revision));
-                self.shared.heard.push(incident);
+                if !self.test.heard(incident, Via::Mqtt) {
+                    self.lora.iter_mut().for_each(|link| link.withdraw(incident, revision));
+                    self.shared.heard.push((incident, Via::Mqtt));
+                }
             }
             _ => {}
         }

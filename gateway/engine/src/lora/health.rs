@@ -29,6 +29,7 @@ impl Link {
             problem,
             last_delivery,
             signal_dbm: None,
+            margin_db: self.margin_db,
             detail: Some(detail),
         }
     }

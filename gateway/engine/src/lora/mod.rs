@@ -19,7 +19,7 @@ use spillwatch_messages::{Id, LinkHealth};
 use crate::clock::Clock;
 use crate::node::{Node, Sighting};
 use crate::store::{Revision, State};
-use crate::{Action, Shared};
+use crate::{Action, Now, Shared};
 use budget::Budget;
 use ledger::{Counters, Ledger};
 use queue::{Queue, Waiting};
@@ -35,9 +35,13 @@ const NAME: &str = "lorawan";
 const PAUSE_AFTER_CRASH_MS: u64 = 10_000;
 /// At the start, a node gets this long to say how long the gateway was off.
 const WAIT_FOR_NODES_MS: u64 = 2_000;
+const WORTH_WAITING_MS: u64 = 25_000;
 const RETRY_DISK_MS: u64 = 60_000;
 
 pub(crate) struct Link {
+    /// How much sooner a heartbeat may leave, because the gateway is awake anyway.
+    pub early: Duration,
+    margin_db: Option<i16>,
     settings: LoraSettings,
     ledger: Ledger,
     memory: Memory,
@@ -111,10 +115,10 @@ impl Link {
                 ..LinkHealth::default()
             });
         };
-        let now = ledger.clock_ms.max(memory.clock_ms);
+        let at_ms = ledger.clock_ms.max(memory.clock_ms);
         let last_run = memory.sighting.clone().map(|sighting| (memory.clock_ms, sighting));
         let mut link = Self {
-            clock: Clock::resume(now, last_run, shared.now),
+            clock: Clock::resume(at_ms, last_run, shared),
             // A gateway that keeps crashing must not send at every start.
             paused_until_ms: if ledger.clock_ms > memory.clock_ms {
                 ledger.clock_ms + PAUSE_AFTER_CRASH_MS
@@ -122,6 +126,8 @@ impl Link {
                 0
             },
             chance: fastrand::Rng::with_seed(shared.post.epoch().into()),
+            early: Duration::ZERO,
+            margin_db: None,
             settings,
             ledger,
             memory,
@@ -137,8 +143,9 @@ impl Link {
             was_answered: false,
         };
 
-        if link.clock.last_run.is_some() {
-            link.paused_until_ms = link.paused_until_ms.max(now + WAIT_FOR_NODES_MS);
+        if link.clock.last_run.is_some() && shared.time_off_ms == 0 {
+            link.paused_until_ms =
+                link.paused_until_ms.max(link.clock.ms(shared.now) + WAIT_FOR_NODES_MS);
         }
         // These outlived the queue in the journal, or were raised before there was a radio.
         for (id, mut revision) in shared.store.undelivered_incidents() {
@@ -204,6 +211,22 @@ impl Link {
 
     pub fn radio_failed(&mut self, reason: String, shared: &mut Shared) {
         self.fail("radio_failed", format!("The LoRaWAN radio has failed: {reason}."), shared);
+    }
+
+    pub fn has_radio(&self) -> bool {
+        self.problem.is_none()
+    }
+
+    /// A frame is under way, or is due so soon that the next wake would be much too late for it.
+    pub fn is_busy(&self, now: Now) -> bool {
+        self.flight.is_some()
+            || (self.has_radio() && self.wake_ms <= self.clock.ms(now) + WORTH_WAITING_MS)
+    }
+
+    /// When it next tries a first alert.
+    pub fn next_duty(&self) -> Option<Duration> {
+        let firsts = self.memory.queue.waiting.iter().filter(|it| it.is_first);
+        firsts.map(|it| self.clock.uptime_at(it.due_ms.max(self.wake_ms).min(u64::MAX / 2))).min()
     }
 
     pub fn deadline(&self) -> Option<Duration> {

@@ -6,7 +6,7 @@ use spillwatch_messages::lorawan::{COMMAND_PORT, Command, Downlink};
 use super::budget::HOUR;
 use super::schedule::{CHECK_AFTER_MS, Job};
 use super::{Flight, Link};
-use crate::{Shared, clock};
+use crate::{Shared, Via, clock};
 
 /// The rate goes faster by as many steps as leave this margin. Each step costs 2.5 dB.
 const WANTED_MARGIN_DB: f32 = 10.0;
@@ -63,7 +63,7 @@ impl Link {
         for &(incident, revision, was_due) in &flight.alerts {
             if acknowledged {
                 self.memory.queue.delivered(incident, revision);
-                shared.heard.push(incident);
+                shared.heard.push((incident, Via::Lorawan));
             } else if was_due {
                 self.memory.queue.tried(incident, revision, now, seems_dead);
             }
@@ -96,6 +96,7 @@ impl Link {
         (self.memory.misses, self.ledger.joins, self.memory.check_ms) =
             (0, 0, now + CHECK_AFTER_MS);
         self.memory.last_answer = Some(spillwatch_messages::timestamp(shared.now.wall_ms));
+        self.margin_db = Some(answer.margin_db.round() as i16);
         let steps = ((answer.margin_db - WANTED_MARGIN_DB) / 2.5) as u8;
         self.memory.spreading_factor = flight.spreading_factor.saturating_sub(steps).max(7);
         if flight.job == Job::Join {

@@ -53,7 +53,9 @@ impl Link {
             && self.room(Job::Heartbeat) == Alert::BYTES;
         let reply_ms = (self.routine_ms + REPLY_AFTER_MS)
             .max(self.ledger.budget.downlink_at(0, self.settings.fair_use));
-        let heartbeat_ms = memory.heartbeat_ms.map_or(0, |last| last + self.heartbeat_every_ms());
+        let every_ms = self.heartbeat_every_ms();
+        let pause_ms = every_ms - (self.early.as_millis() as u64).min(every_ms / 2);
+        let heartbeat_ms = memory.heartbeat_ms.map_or(0, |last| last + pause_ms);
         let jobs = [
             alerts(Purpose::Alarm),
             (Job::Join, should_join.then_some(self.ledger.join_ms), JOIN_REQUEST_BYTES),

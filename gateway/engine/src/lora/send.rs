@@ -116,7 +116,7 @@ impl Link {
         let in_trouble = Vec::from_iter(nodes.iter().filter(|node| node.is_in_trouble()));
         let backlog = shared.store.backlog();
         Heartbeat {
-            battery_percent: None,
+            battery_percent: shared.battery_percent,
             nodes: nodes.len() as u8,
             nodes_in_trouble: in_trouble.len() as u8,
             first_in_trouble: in_trouble

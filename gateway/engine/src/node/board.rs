@@ -97,6 +97,7 @@ impl Node {
         self.saved.board_health.get_or_insert_default().reset_cause = hello.reset.name().into();
         self.saved.firmware = Some(hello.firmware.into());
         self.saved.period_ms = hello.period_ms.into();
+        self.saved.backlog = Some((hello.capacity, hello.period_ms));
         // Commit before the node's backlog is half full, however short it is.
         self.most_unsaved_rows = super::MOST_UNSAVED_ROWS.min(u64::from(hello.capacity / 2).max(1));
     }

@@ -36,8 +36,21 @@ impl Node {
 
     pub fn tick(&mut self, shared: &mut Shared) {
         if self.deadline().is_some_and(|at| at <= shared.now.uptime) {
-            self.trouble("node_silent", "No samples are coming.".into(), shared);
+            self.fall_silent(shared);
         }
+    }
+
+    pub(super) fn fall_silent(&mut self, shared: &mut Shared) {
+        self.trouble("node_silent", "No samples are coming.".into(), shared);
+    }
+
+    pub fn was_heard_since(&self, uptime: Duration) -> bool {
+        !self.latest.is_empty() && self.heard_at > uptime
+    }
+
+    /// A sample should have come since then.
+    pub fn is_overdue(&self, since: Duration, now: Now) -> bool {
+        since + Duration::from_millis(self.saved.period_ms) * SILENT_AFTER_PERIODS <= now.uptime
     }
 
     /// Maintenance is a stretch of the sample clock, so it holds through restarts and clock steps.

@@ -8,6 +8,7 @@ mod orders;
 mod parcels;
 mod restore;
 mod timeline;
+mod wake;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -47,6 +48,10 @@ pub(crate) struct Node {
     pub port: Option<usize>,
     heard_at: Duration,
     problem: Option<String>,
+    /// When its status last said so.
+    tripped_at: Option<Duration>,
+    /// It has pulled the wake line since the gateway last heard from it.
+    pub has_called: bool,
 }
 
 /// What survives a restart.
@@ -60,6 +65,9 @@ struct Saved {
     board: Option<u32>,
     firmware: Option<String>,
     board_health: Option<BoardHealth>,
+    /// The capacity and the period in its last hello.
+    backlog: Option<(u32, u32)>,
+    problem_at_sleep: Option<String>,
     booted: bool,
     next_sequence: u32,
     period_ms: u64,

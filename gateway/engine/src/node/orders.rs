@@ -48,6 +48,9 @@ impl Node {
         };
         let before = std::mem::replace(board, news);
         self.unsaved |= before != *board;
+        self.has_called |=
+            status.spill_wakes > before.spill_wakes || status.backlog_wakes > before.backlog_wakes;
+        self.tripped_at = status.tripped.then_some(shared.now.uptime).or(self.tripped_at);
         if status.probe_errors > before.probe_errors {
             let Status { probe_errors: count, last_probe_error: code, .. } = status;
             let text =

@@ -25,7 +25,10 @@ impl Node {
             port: None,
             heard_at: shared.now.uptime,
             problem: None,
+            tripped_at: None,
+            has_called: false,
         };
+        node.problem = node.saved.problem_at_sleep.take();
         let newest_slice = shared.store.shelf.newest_slice(node.name());
         if let Some(first_row) = newest_slice.filter(|_| !has_state || shared.store.was_damaged) {
             node.skip_shelved(first_row, shared);

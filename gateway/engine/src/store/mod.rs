@@ -50,6 +50,7 @@ pub(crate) enum State {
     Lora,
     Cellular,
     Remote,
+    Power,
     /// The route that last sent health back.
     ProvenRoute,
 }
@@ -60,6 +61,7 @@ impl State {
             State::Lora => "lorawan",
             State::Cellular => "cellular",
             State::Remote => "remote",
+            State::Power => "power",
             State::ProvenRoute => "proven_route",
         }
     }

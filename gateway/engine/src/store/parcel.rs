@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
-use spillwatch_messages::{Id, Incident, Notice, Phase, timestamp};
+use spillwatch_messages::{Economy, Id, Incident, Notice, Phase, timestamp};
 
 use super::Shelf;
 
@@ -24,6 +24,16 @@ pub(crate) enum Lane {
     IncidentSamples = 2,
     Summaries = 3,
     AllSamples = 4,
+}
+
+impl Lane {
+    pub fn is_worth(self, economy: Economy) -> bool {
+        match self {
+            Lane::Incidents | Lane::Notices => true,
+            Lane::IncidentSamples => economy <= Economy::Saving,
+            Lane::Summaries | Lane::AllSamples => economy == Economy::Normal,
+        }
+    }
 }
 
 impl Parcel {
@@ -69,7 +79,7 @@ pub struct Revision {
 impl Revision {
     /// A harmless name still leaves at once, since it stands down the alarm before it.
     pub(crate) fn is_pressing(&self) -> bool {
-        self.message.urgent || self.message.phase != Phase::Closed
+        self.message.urgent || self.message.phase != Phase::Closed || self.message.is_test()
     }
 
     pub(crate) fn corrected(self, shelf: &Shelf) -> Incident {

@@ -115,7 +115,7 @@ fn the_forecast_is_within_a_tenth_of_the_days_that_fit() {
     for (seed, commit_every) in [(1, 5 * MINUTE), (2, MINUTE), (3, HOUR)] {
         let settings = Settings { cap_bytes: CAP, commit_every, ..settings(&["inlet"]) };
         let mut site =
-            Site::new(settings, vec![Board::with_probe(1, Probe::new(seed, Vec::new()))], 1);
+            Site::new(settings, vec![Board::with_probe(1, Probe::new(seed, Vec::new()), 4500)], 1);
         site.power_on();
         site.run_for(DAY / 2);
         let assumed = assumed_bytes_a_day(10, Duration::from_millis(1600), commit_every);

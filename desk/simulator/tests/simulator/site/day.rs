@@ -22,7 +22,7 @@ fn probe(seed: u32, substance: &str, hour: u32) -> Board {
         lasts: 15 * MINUTE,
         strength: 1.0,
     };
-    Board::with_probe(seed, Probe::new(seed.into(), vec![dose]))
+    Board::with_probe(seed, Probe::new(seed.into(), vec![dose]), 4500)
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The engine, driven through whole days with no tokio and no disk.
 
+mod battery;
 mod cap;
 mod cellular;
 mod chaos;
@@ -12,6 +13,9 @@ mod logs;
 mod lorawan;
 mod nodes;
 mod pushes;
+mod sampler;
+mod selftest;
+mod sleeping;
 mod texts;
 mod waking;
 
@@ -59,6 +63,7 @@ fn settings(names: &[&str]) -> Settings {
         uplink: Some(uplink),
         cellular: None,
         lora: None,
+        power: Default::default(),
         remote: Default::default(),
         config: Default::default(),
     }

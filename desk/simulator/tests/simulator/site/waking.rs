@@ -24,7 +24,7 @@ fn switch_off(site: &mut Site) {
 fn a_node_wakes_the_gateway_on_the_very_sample_that_the_gateway_then_alarms_on() {
     for (seed, substance) in (1..).zip(&SUBSTANCES) {
         let dose = Dose { substance, at: HOUR, lasts: 15 * MINUTE, strength: 1.0 };
-        let mut site = watching(Board::with_probe(1, Probe::new(seed, vec![dose])), |_| {});
+        let mut site = watching(Board::with_probe(1, Probe::new(seed, vec![dose]), 4500), |_| {});
         switch_off(&mut site);
         site.run_for(HOUR + 10 * MINUTE);
         site.power_on();
@@ -74,7 +74,7 @@ fn maintenance_and_a_low_sensitivity_hold_on_the_node_while_the_gateway_is_off()
 
     for (sensitivity, wakes) in [(1.0, true), (0.1, false)] {
         let dose = Dose { substance: &SUBSTANCES[0], at: HOUR, lasts: 15 * MINUTE, strength: 0.5 };
-        let board = Board::with_probe(1, Probe::new(1, vec![dose]));
+        let board = Board::with_probe(1, Probe::new(1, vec![dose]), 4500);
         let mut site = watching(board, |node| node.detection.sensitivity = sensitivity);
         switch_off(&mut site);
         site.run_for(HOUR + 20 * MINUTE);

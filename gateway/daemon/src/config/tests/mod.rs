@@ -20,6 +20,7 @@ fn the_examples_are_valid_with_every_commented_key_switched_on() {
     for example in [
         include_str!("../../../../../configs/gateway.toml"),
         include_str!("../../../../../configs/vendor-log.toml"),
+        include_str!("../../../../../configs/sleeping.toml"),
     ] {
         let switch_on = |line: &'static str| {
             line.strip_prefix('#').filter(|key| !key.starts_with(' ')).unwrap_or(line)
@@ -48,7 +49,24 @@ fn a_mistake_gets_file_key_and_what_to_write() {
         ("[modem]\npin = 1234", "modem.pin: expected text in quotes"),
         (
             "[modem]\npower_key = 6\n[lorawan]\nregion = 'EU868'\nradio = 'waveshare-sx1262'\ndev_eui = '0000000000000001'\napp_key = 'k'",
-            "modem.power_key: the LoRaWAN radio uses GPIO 6",
+            "modem.power_key: the LoRaWAN radio uses GPIO 6 too",
+        ),
+        (
+            "[nodes.b]\nkind = 'follow'\nfolder = 'f'\n[sleep]\ntimer = 'rtc'",
+            "nodes.b cannot keep samples",
+        ),
+        (
+            "[nodes.b]\nkind = 'serial'\nport = '/dev/serial0'\n[sleep]\ntimer = 'witty-pi-4'",
+            "Use a USB port",
+        ),
+        (
+            "[sleep]\ntimer = 'witty-pi-4'\n[sampler]\npin = 17\nbottles = 1",
+            "the wake timer uses GPIO 17",
+        ),
+        ("[battery]\ncapacity = '20,000 mAh'", "battery.capacity: expected \"1 Wh\" or more"),
+        (
+            "[battery]\ncapacity = '60Wh'\nboard = 'pi-4'\ngauge = 'ina219'",
+            "battery.cells: say how many",
         ),
         ("[remote]\nkeys = ['RWQ']", "g.toml:6: remote.keys[0]: expected a public key"),
         ("[mqtt]", "/etc/g.toml:5: mqtt: add the key `broker`"),
