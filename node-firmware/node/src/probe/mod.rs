@@ -1,5 +1,6 @@
 //! Whatever gives a node its readings.
 
+pub mod analog;
 pub mod bench;
 pub mod scw;
 
