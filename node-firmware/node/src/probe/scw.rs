@@ -100,3 +100,82 @@ impl<L: Library> Probe for Scw<L> {
         result
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each count tells its measurement: the electrode in the thousands, 780 or 2 for the frequency, and a minus for
+    /// the quadrature.
+    const SAMPLE: [i16; 10] = [780, 1780, 2, -2, 1002, -1002, 2002, -2002, 3002, -3002];
+
+    #[derive(Default)]
+    struct Fake {
+        starts: u32,
+        measured: heapless::Vec<(Electrode, u32), 32>,
+        is_absent: bool,
+        broken: Option<Electrode>,
+        stuck_at: Option<i16>,
+    }
+
+    impl Library for Fake {
+        fn start(&mut self) -> Result<(), i16> {
+            self.starts += 1;
+            if self.is_absent { Err(-1) } else { Ok(()) }
+        }
+
+        fn measure(&mut self, electrode: Electrode, hertz: u32) -> Result<[i16; 2], i16> {
+            self.measured.push((electrode, hertz)).unwrap();
+            let count = 1000 * electrode as i16 + (hertz / 100) as i16;
+            let parts = self.stuck_at.map_or([count, -count], |stuck| [stuck; 2]);
+            if self.broken == Some(electrode) { Err(7) } else { Ok(parts) }
+        }
+    }
+
+    fn read(probe: &mut Scw<Fake>) -> (Result<(), i16>, [i16; 10]) {
+        let mut counts = [GAP; 10];
+        (probe.read(&mut counts), counts)
+    }
+
+    #[test]
+    fn six_measurements_fill_ten_channels_in_the_order_of_the_vendors_log() {
+        let mut probe = Scw::new(Fake::default());
+        assert_eq!(read(&mut probe), (Ok(()), SAMPLE));
+        assert_eq!(probe.channels().len(), SAMPLE.len());
+        let (fast, slow) = probe.library.measured.split_at(2);
+        assert_eq!(fast, [(Platinum, 78_000), (Gold, 78_000)]);
+        assert_eq!(slow, [(Platinum, 200), (Gold, 200), (Silver, 200), (Nickel, 200)]);
+    }
+
+    #[test]
+    fn a_failed_measurement_leaves_gaps_in_its_own_channels_only() {
+        let mut probe = Scw::new(Fake { broken: Some(Gold), ..Fake::default() });
+        let counts = [780, GAP, 2, -2, GAP, GAP, 2002, -2002, 3002, -3002];
+        assert_eq!(read(&mut probe), (Err(7), counts));
+    }
+
+    #[test]
+    fn the_chip_is_started_once_and_again_only_after_an_error() {
+        let mut probe = Scw::new(Fake::default());
+        for (broken, starts) in [(None, 1), (None, 1), (Some(Silver), 1), (None, 2), (None, 2)] {
+            probe.library.broken = broken;
+            assert_eq!(read(&mut probe).0.is_err(), broken.is_some());
+            assert_eq!(probe.library.starts, starts);
+        }
+    }
+
+    #[test]
+    fn nothing_is_measured_until_the_chip_is_found() {
+        let mut probe = Scw::new(Fake { is_absent: true, ..Fake::default() });
+        assert_eq!(read(&mut probe), (Err(-1), [GAP; 10]));
+        assert!(probe.library.measured.is_empty());
+        probe.library.is_absent = false;
+        assert_eq!((read(&mut probe), probe.library.starts), ((Ok(()), SAMPLE), 2));
+    }
+
+    #[test]
+    fn the_lowest_count_is_not_taken_for_a_gap() {
+        let mut probe = Scw::new(Fake { stuck_at: Some(i16::MIN), ..Fake::default() });
+        assert_eq!(read(&mut probe), (Ok(()), [-32_767; 10]));
+    }
+}
