@@ -6,6 +6,7 @@ mod damage;
 mod demo;
 mod evaluating;
 mod nodes;
+mod power;
 mod releases;
 mod reloading;
 mod starting;

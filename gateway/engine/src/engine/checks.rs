@@ -79,9 +79,8 @@ impl Engine {
             };
             add("battery", result, true);
         }
-        if let Some(has_slept) = run.has_slept {
-            let never = (!has_slept)
-                .then(|| format!("it stayed on: {}", power.awake_because.unwrap_or_default()));
+        if let Some(slept) = run.slept.clone() {
+            let never = slept.err().map(|reason| format!("it stayed on: {reason}"));
             add(
                 "sleep",
                 mend(

@@ -31,8 +31,8 @@ pub(super) struct Run {
     pub alert: Id,
     pub began: Duration,
     pub heard_by: Vec<Via>,
-    /// Of a delayed test on a gateway that sleeps.
-    pub has_slept: Option<bool>,
+    /// Of a delayed test on a gateway that sleeps. The error says why it stayed on.
+    pub slept: Option<Result<(), String>>,
 }
 
 impl Test {
@@ -69,7 +69,10 @@ impl Engine {
 
     pub(super) fn begin_due_test(&mut self) {
         if let Some(has_slept) = self.power.take_due_test(self.shared.now) {
-            self.begin_test(self.power.settings.sleep.map(|_| has_slept));
+            let reason = self.power.health().awake_because.unwrap_or_default();
+            self.begin_test(
+                self.power.settings.sleep.map(|_| has_slept.then_some(()).ok_or(reason)),
+            );
         }
     }
 
@@ -98,7 +101,7 @@ impl Engine {
         self.test.report = Some(checks);
     }
 
-    fn begin_test(&mut self, has_slept: Option<bool>) {
+    fn begin_test(&mut self, slept: Option<Result<(), String>>) {
         self.end_test();
         let (now, alert) = (self.shared.now, self.shared.post.next_id());
         let node = self.nodes.first().map_or("", |node| node.name());
@@ -112,7 +115,7 @@ impl Engine {
             samples: 0..0,
         };
         self.shared.post.send(Parcel::Incident(Box::new(revision)));
-        let run = Run { alert, began: now.uptime, heard_by: Vec::new(), has_slept };
+        let run = Run { alert, began: now.uptime, heard_by: Vec::new(), slept };
         (self.test, self.power.needs_commit) = (Test { run: Some(run), report: None }, true);
     }
 

@@ -53,9 +53,7 @@ impl Link {
             && self.room(Job::Heartbeat) == Alert::BYTES;
         let reply_ms = (self.routine_ms + REPLY_AFTER_MS)
             .max(self.ledger.budget.downlink_at(0, self.settings.fair_use));
-        let every_ms = self.heartbeat_every_ms();
-        let pause_ms = every_ms - (self.early.as_millis() as u64).min(every_ms / 2);
-        let heartbeat_ms = memory.heartbeat_ms.map_or(0, |last| last + pause_ms);
+        let heartbeat_ms = memory.heartbeat_ms.map_or(0, |last| last + self.heartbeat_every_ms());
         let jobs = [
             alerts(Purpose::Alarm),
             (Job::Join, should_join.then_some(self.ledger.join_ms), JOIN_REQUEST_BYTES),
@@ -200,6 +198,7 @@ impl Link {
             .memory
             .heartbeat_every_ms
             .unwrap_or(self.settings.heartbeat_every.as_millis() as u64);
+        let wanted = wanted - (self.early.as_millis() as u64).min(wanted / 2);
         let a_day = Purpose::Routine.share_us()
             / airtime_us(self.spreading_factor(Job::Heartbeat), OVERHEAD + Alert::BYTES)
             - 1;

@@ -38,6 +38,8 @@ struct Peer {
     scales: Vec<i8>,
     period: Duration,
     acknowledged: u32,
+    /// Where its last frame of samples began.
+    last_first: u32,
     orders: Orders,
     /// The id of the orders that it says it has.
     confirmed: u32,
@@ -89,12 +91,12 @@ impl Frames {
         self.session.part(nodes);
     }
 
-    /// Gives the number of bytes that were wasted.
-    pub fn receive(&mut self, mut bytes: &[u8], nodes: &mut [Node], shared: &mut Shared) -> usize {
-        let mut waste = bytes.len();
+    /// Says whether a new sample came.
+    pub fn receive(&mut self, mut bytes: &[u8], nodes: &mut [Node], shared: &mut Shared) -> bool {
+        let mut is_fresh = false;
         while let Some(frame) = self.deframer.next(&mut bytes) {
             match frame {
-                Ok(frame) if self.session.handle(&frame, nodes, shared) => waste = 0,
+                Ok(frame) if self.session.handle(&frame, nodes, shared) => is_fresh = true,
                 Ok(_) | Err(Error::Noise) => {}
                 Err(error) => self.session.trouble(
                     "bad_frames",
@@ -104,7 +106,7 @@ impl Frames {
                 ),
             }
         }
-        waste
+        is_fresh
     }
 
     /// Whatever changes a node's orders is also committed, so this is the time to look at them.
@@ -213,6 +215,7 @@ impl Session {
             scales,
             period,
             acknowledged: 0,
+            last_first: 0,
             orders,
             confirmed: 0,
             repeat_orders,
@@ -228,13 +231,13 @@ impl Session {
         nodes: &mut [Node],
         shared: &mut Shared,
     ) -> bool {
-        let known = |peer: &&Peer| {
+        let known = |peer: &&mut Peer| {
             let node = &nodes[peer.node];
             (peer.address, peer.scales.len(), node.port)
                 == (address, samples.channels, Some(self.port))
                 && !node.has_restarted(samples.ticks)
         };
-        let Some(peer) = self.peer.as_ref().filter(known) else {
+        let Some(peer) = self.peer.as_mut().filter(known) else {
             self.ask(Request::Greet, shared);
             return false;
         };
@@ -242,7 +245,12 @@ impl Session {
         node.align_ticks(samples.ticks, shared);
         node.skip_to(samples.oldest, shared);
         let expected = node.next_sequence();
+        let has_gone_back = samples.first <= std::mem::replace(&mut peer.last_first, samples.first);
         if samples.first > expected {
+            if has_gone_back {
+                // It did as it was asked, and that frame was damaged too, so there is nothing to wait for.
+                self.asked.retain(|(asked, _)| !matches!(asked, Request::Resend(..)));
+            }
             self.ask(Request::Resend(address, expected), shared);
             return false;
         }

@@ -12,7 +12,7 @@ use lines::Lines;
 
 const FIRST_RETRY: Duration = Duration::from_secs(1);
 const LONGEST_RETRY: Duration = Duration::from_secs(32);
-/// This many bytes in a minute that bring no sample are babble. It is a fifth of what 115,200 baud carries.
+/// This many bytes in a minute with no new sample among them are babble. It is a fifth of what 115,200 baud carries.
 const MOST_WASTE: usize = 128 << 10;
 const WASTE_WINDOW: Duration = Duration::from_mins(1);
 
@@ -93,7 +93,13 @@ impl Port {
             return;
         }
         let waste = match &mut self.protocol {
-            Protocol::Frames(frames) => frames.receive(bytes, nodes, shared),
+            Protocol::Frames(frames) => {
+                // A long backlog on a noisy line is mostly repeats, and that is no babble while it gets on.
+                if frames.receive(bytes, nodes, shared) {
+                    self.waste = 0;
+                }
+                bytes.len()
+            }
             Protocol::Lines(lines) => lines.receive(bytes, &mut nodes[self.index], shared),
         };
         if shared.now.uptime >= self.waste_since + WASTE_WINDOW {

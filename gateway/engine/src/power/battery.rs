@@ -49,9 +49,9 @@ impl Battery {
 
     /// A modem's bursts pull the voltage down, so the gauge is not read while it is on.
     pub fn tick(&mut self, settings: &BatterySettings, modem_is_on: bool, shared: &mut Shared) {
-        if settings.has_gauge && self.read_at <= shared.now.uptime {
+        if settings.has_gauge && !modem_is_on && self.read_at <= shared.now.uptime {
             self.read_at = shared.now.uptime + READ_EVERY;
-            shared.actions.extend((!modem_is_on).then_some(Action::ReadGauge));
+            shared.actions.push_back(Action::ReadGauge);
         }
         let Some(percent) = self.percent(settings) else { return };
         let settled = !settings.has_gauge || self.readings.len() == READINGS;

@@ -136,7 +136,11 @@ impl Power {
     }
 
     pub fn deadline(&self) -> Option<Duration> {
-        let gauge = self.settings.battery.and_then(|it| self.memory.battery.deadline(&it));
+        let gauge = self
+            .settings
+            .battery
+            .filter(|_| !self.modem_was_on)
+            .and_then(|it| self.memory.battery.deadline(&it));
         let timed = [self.settings.sampler.and(self.memory.sampler.next_ms()), self.test_ms()];
         let timed = timed.into_iter().flatten().map(|at| self.clock.uptime_at(at));
         timed.chain(gauge).chain(self.wake.look_at.filter(|_| self.may_power_off())).min()

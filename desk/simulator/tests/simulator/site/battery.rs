@@ -70,10 +70,8 @@ fn a_fresh_battery_after_an_empty_one_is_noticed_before_the_gateway_shuts_down_a
     assert_eq!(notices(&site).last(), Some(&"battery_recovered"));
     visit(&mut site);
     assert_all_stored(&mut site, 0, "inlet");
-    assert_eq!(
-        (battery(&site).economy, site.health().backlog.others),
-        (Economy::Normal, site.health().backlog.others.min(10))
-    );
+    assert_eq!(battery(&site).economy, Economy::Normal);
+    assert!(minutes_sent(&site).len() > 104 * 60, "what was held back is sent");
 }
 
 #[test]

@@ -168,3 +168,15 @@ fn dead_ports_wake_the_gateway_twice_a_minute_however_many_there_are() {
     site.run_for(HOUR);
     assert!(site.timer_wakes - before <= 120, "{} wake-ups in an hour", site.timer_wakes - before);
 }
+
+#[test]
+fn a_long_backlog_on_a_noisy_line_comes_in_whole_and_is_not_taken_for_babble() {
+    let probe = spillwatch_simulator::Probe::new(1, Vec::new());
+    let mut site = Site::new(settings(&["inlet"]), vec![Board::with_probe(1, probe, 9000)], 1);
+    (site.boards[0].baud, site.line_noise) = (Some(460_800), 0.3);
+    site.run_for(3 * HOUR);
+    site.power_on();
+    site.run_for(MINUTE);
+    assert!(site.health().nodes[0].samples > 6750, "{:?}", site.health().nodes[0]);
+    assert_eq!(notices(&site), [""; 0]);
+}

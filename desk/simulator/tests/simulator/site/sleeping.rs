@@ -2,6 +2,7 @@
 
 use spillwatch_engine::SleepSettings;
 use spillwatch_lorawan::Region;
+use spillwatch_messages::lorawan::{ALERT_PORT, HEARTBEAT_PORT};
 use spillwatch_modem::Fault;
 
 use super::cellular::{cellular, modem_site};
@@ -123,7 +124,7 @@ fn it_never_sleeps_longer_than_its_nodes_can_hold_even_with_no_wake_line() {
 fn a_dead_node_costs_ten_seconds_a_wake_is_reported_once_and_stops_no_schedule() {
     let mut site = asleep(modem_site(cellular(), &[]));
     site.boards[0].hung = true;
-    site.run_for(DAY);
+    site.run_for(DAY + HOUR);
     assert_eq!((notices(&site), health_times(&site).len()), (vec!["node_silent"], 5));
     assert!(site.time_powered() < 27 * MINUTE, "{:?}", site.time_powered());
 }
@@ -156,14 +157,19 @@ fn an_alert_that_cannot_leave_keeps_it_up_only_to_the_limit_and_is_tried_at_late
 }
 
 #[test]
-fn lorawan_alone_alerts_within_a_minute_and_sends_a_heartbeat_at_each_wake() {
+fn lorawan_alone_alerts_within_a_minute_and_spreads_its_heartbeats_over_the_wakes_that_it_has_anyway()
+ {
     let mut site = asleep(lora_site(lora(Region::Eu868), during(&[DAY + HOUR..DAY + 2 * HOUR]), 1));
     site.run_for(2 * DAY);
     let network = &site.air.as_ref().unwrap().network;
     let on_port = |port| network.uplinks.iter().filter(move |it| it.port == Some(port));
-    let alert = on_port(spillwatch_messages::lorawan::ALERT_PORT).next().unwrap();
+    let alert = on_port(ALERT_PORT).next().unwrap();
     assert!(alert.at - site.boards[0].trips[0] < MINUTE && network.violations.is_empty());
-    assert!(on_port(spillwatch_messages::lorawan::HEARTBEAT_PORT).count() >= 46);
+    let heartbeats = Vec::from_iter(on_port(HEARTBEAT_PORT).map(|it| it.at.as_secs() / 60));
+    assert!(
+        heartbeats.len() > 20 && heartbeats.windows(2).all(|pair| pair[1] - pair[0] < 135),
+        "{heartbeats:?}"
+    );
     assert!(site.supply.wakes.len() < 53, "{}", site.supply.wakes.len());
 }
 
