@@ -3,21 +3,21 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use rand::rngs::StdRng;
+use rand::{RngExt, SeedableRng};
 use spillwatch_daemon::Config;
 use spillwatch_engine::{Activation, Kind, Seconds};
 use spillwatch_lorawan::{Credentials, Key};
 use spillwatch_messages::lorawan::{ALERT_PORT, Alert};
 use spillwatch_messages::{Body, Incident, Phase};
 use spillwatch_simulator::network::Network;
-use spillwatch_simulator::site::{Air, Board, Site};
+use spillwatch_simulator::site::{Air, Board, Sent, Site};
 use spillwatch_simulator::{Dose, Probe, Substance};
 
 use crate::demo::simulated_model;
 
 const DAY: Duration = Duration::from_hours(24);
 const SPILL_LASTS: Duration = Duration::from_mins(15);
-/// Spills come this much later each day, and so fall in every part of a sleep.
-const DAILY_SHIFT: Duration = Duration::from_secs(1021);
 const CREDENTIALS: Credentials = Credentials { dev_eui: 1, join_eui: 0, app_key: Key([1; 16]) };
 
 pub struct Timing {
@@ -46,11 +46,9 @@ impl Month {
         spills_a_day: u32,
     ) -> anyhow::Result<Self> {
         let gap = DAY / spills_a_day.max(1);
-        let start = |spill: u32| {
-            spill * gap
-                + gap / 4
-                + Duration::from_secs((spill * DAILY_SHIFT).as_secs() % (gap / 2).as_secs())
-        };
+        // At random times, so that they fall in every part of a sleep.
+        let mut chance = StdRng::seed_from_u64(1);
+        let start = |spill| spill * gap + gap.mul_f64(chance.random_range(0.25..0.75));
         let spills = Vec::from_iter((0..days * spills_a_day).map(start));
         let mut site = build(config, timing, &spills)?;
         let mut alerts = Vec::new();
@@ -90,11 +88,13 @@ impl Month {
                 .air
                 .iter()
                 .flat_map(|air| &air.sent)
-                .map(|sent| sent.airtime().as_secs_f64())
-                .sum(),
+                .map(Sent::airtime)
+                .sum::<Duration>()
+                .as_secs_f64(),
         };
         let wakes = site.supply.wakes.len();
-        site.supply.user = Some("the reckoner".into());
+        // A last visit, to ask what was lost.
+        site.supply.user = Some("someone".into());
         while !site.is_on() {
             site.press_button();
             site.run_for(Duration::from_secs(1));

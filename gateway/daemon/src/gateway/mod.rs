@@ -85,6 +85,8 @@ async fn serve(plan: Rc<Plan>, stop: impl Future<Output = ()>) -> anyhow::Result
         config.data_dir.display()
     );
     drop(plan);
+    // Lets the socket be bound, so that `status` works as soon as systemd calls the service started.
+    tokio::task::yield_now().await;
     let mut watchdog = Watchdog::ready();
 
     let mut stop = std::pin::pin!(stop);
