@@ -193,3 +193,15 @@ fn an_always_on_site_lasts_as_long_as_plain_arithmetic_says() {
     let report = life(config, &format!("--board pi-4 --capacity 120Wh {figures}"));
     assert!((report["days"].as_f64().unwrap() - 2.0).abs() < 1e-9, "{report}");
 }
+
+#[test]
+fn a_reload_that_takes_sleep_away_after_a_power_off_that_never_came_takes_samples_again() {
+    let bench = with_board(SLEEP);
+    let node = bench.plug_in([], 20.0);
+    let _gateway = bench.start_gateway();
+    wait_for_power_off(&bench);
+    bench.edit(SLEEP, "");
+    stdout(&mut bench.gateway("reload"));
+    let taken = node.taken();
+    bench.wait_until("samples come", |health| health.nodes[0].samples > taken + 5);
+}

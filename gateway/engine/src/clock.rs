@@ -3,6 +3,8 @@
 
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 use crate::node::{Node, Sighting};
 use crate::{Now, Shared};
 
@@ -13,7 +15,22 @@ pub(crate) struct Clock {
     pub last_run: Option<(u64, Sighting)>,
 }
 
+/// What is stored of a clock.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Reading {
+    ms: u64,
+    sighting: Option<Sighting>,
+}
+
 impl Clock {
+    pub fn restore(reading: &Reading, shared: &Shared) -> Self {
+        Self::resume(reading.ms, reading.sighting.clone().map(|it| (reading.ms, it)), shared)
+    }
+
+    pub fn read(&self, nodes: &[Node], now: Now) -> Reading {
+        Reading { ms: self.ms(now), sighting: self.sighting(nodes, now) }
+    }
+
     pub fn resume(at_ms: u64, last_run: Option<(u64, Sighting)>, shared: &Shared) -> Self {
         let lead_ms = (at_ms + shared.time_off_ms).cast_signed() - shared.now.uptime_ms();
         Self { lead_ms, last_run }

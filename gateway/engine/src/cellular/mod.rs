@@ -12,9 +12,9 @@ use serde::{Deserialize, Serialize};
 use spillwatch_messages::{Economy, Id};
 use spillwatch_modem::{Failure, Fault, Network, Order, Outcome, Task};
 
-use crate::clock::{Clock, backed_off};
+use crate::clock::{Clock, Reading, backed_off};
 use crate::delivery::Delivery;
-use crate::node::{Node, Sighting};
+use crate::node::Node;
 use crate::store::{Revision, State};
 use crate::{Action, Now, Shared};
 use call::{Call, Schedule};
@@ -49,8 +49,7 @@ pub(crate) struct Cellular {
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Memory {
-    clock_ms: u64,
-    sighting: Option<Sighting>,
+    clock: Reading,
     schedule: Schedule,
     usage: Usage,
     texts: Texts,
@@ -61,8 +60,7 @@ impl Cellular {
     pub fn restore(settings: CellularSettings, shared: &mut Shared) -> Self {
         let saved: Option<Memory> = shared.store.state(State::Cellular);
         let (is_new, memory) = (saved.is_none(), saved.unwrap_or_default());
-        let last_run = memory.sighting.clone().map(|sighting| (memory.clock_ms, sighting));
-        let clock = Clock::resume(memory.clock_ms, last_run, shared);
+        let clock = Clock::restore(&memory.clock, shared);
         let mut cellular = Self {
             settings,
             economy: Economy::Normal,
@@ -197,8 +195,7 @@ impl Cellular {
     }
 
     pub fn save(&mut self, nodes: &[Node], shared: &mut Shared) {
-        self.memory.clock_ms = self.clock.ms(shared.now);
-        self.memory.sighting = self.clock.sighting(nodes, shared.now);
+        self.memory.clock = self.clock.read(nodes, shared.now);
         self.needs_commit = false;
         shared.store.keep_state(State::Cellular, &self.memory);
     }

@@ -34,6 +34,8 @@ impl Engine {
         if self.power.may_power_off() {
             let outlook = self.outlook();
             self.power.consider_sleep(&outlook, &mut self.shared);
+        } else {
+            self.power.stay_for_good();
         }
     }
 

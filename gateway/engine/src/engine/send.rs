@@ -72,11 +72,11 @@ impl Engine {
         self.cellular.iter_mut().for_each(|cellular| cellular.delivered());
         match cargo {
             Cargo::Receipt(id) => self.remote.receipt_delivered(id),
-            Cargo::Queued { incident: Some((incident, revision)), .. } => {
-                if !self.test.heard(incident, Via::Mqtt) {
-                    self.lora.iter_mut().for_each(|link| link.withdraw(incident, revision));
-                    self.shared.heard.push((incident, Via::Mqtt));
-                }
+            Cargo::Queued { incident: Some((incident, revision)), .. }
+                if !self.test.heard(incident, Via::Mqtt) =>
+            {
+                self.lora.iter_mut().for_each(|link| link.withdraw(incident, revision));
+                self.shared.heard.push((incident, Via::Mqtt));
             }
             _ => {}
         }

@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use spillwatch_wire::{Address, Channel, Deframer, Error, Frame, Hello, Message, Orders, Samples};
+use spillwatch_wire::{Address, Channel, Deframer, Error, Frame, Hello, Message, Samples};
 
+use super::briefing::Briefing;
 use super::{FIRST_RETRY, LONGEST_RETRY, on_the_beat};
 use crate::node::Node;
 use crate::{Action, Shared};
@@ -13,8 +14,6 @@ const REPEAT_AFTER: Duration = Duration::from_secs(1);
 /// A reset erases the node's backlog, so it is the last resort.
 const RESET_AFTER: Duration = Duration::from_mins(15);
 const RESET_AGAIN_AFTER: Duration = Duration::from_hours(6);
-/// Some firmware takes no orders, and never confirms them.
-const REPEAT_ORDERS_AFTER: (Duration, Duration) = (REPEAT_AFTER, Duration::from_mins(5));
 
 pub(super) struct Frames {
     deframer: Deframer,
@@ -40,11 +39,7 @@ struct Peer {
     acknowledged: u32,
     /// Where its last frame of samples began.
     last_first: u32,
-    orders: Orders,
-    /// The id of the orders that it says it has.
-    confirmed: u32,
-    /// When they are sent again unless it has confirmed them, and the pause before that.
-    repeat_orders: (Duration, Duration),
+    briefing: Briefing,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -111,12 +106,10 @@ impl Frames {
 
     /// Whatever changes a node's orders is also committed, so this is the time to look at them.
     pub fn committed(&mut self, nodes: &[Node], shared: &mut Shared) {
-        if let Some(peer) = &mut self.session.peer {
-            let orders = nodes[peer.node].orders(&peer.scales);
-            if std::mem::replace(&mut peer.orders, orders) != peer.orders {
-                peer.repeat_orders = Default::default();
-                self.session.instruct(shared);
-            }
+        if let Some(peer) = &mut self.session.peer
+            && peer.briefing.update(nodes[peer.node].orders(&peer.scales))
+        {
+            self.session.instruct(shared);
         }
         if self
             .session
@@ -165,7 +158,7 @@ impl Session {
             Message::Status(status) => {
                 if let Some(peer) = self.peer.as_mut().filter(|peer| peer.address == frame.address)
                 {
-                    peer.confirmed = status.orders;
+                    peer.briefing.confirmed = status.orders;
                     nodes[peer.node].take_status(*status, shared);
                 }
                 false
@@ -208,18 +201,9 @@ impl Session {
         nodes[node].meet(self.port, address, hello, shared);
         let scales: Vec<i8> = hello.channels.iter().map(|channel| channel.scale).collect();
         let period = Duration::from_millis(hello.period_ms.into());
-        let (orders, repeat_orders) = (nodes[node].orders(&scales), Default::default());
-        self.peer = Some(Peer {
-            address,
-            node,
-            scales,
-            period,
-            acknowledged: 0,
-            last_first: 0,
-            orders,
-            confirmed: 0,
-            repeat_orders,
-        });
+        let briefing = Briefing::new(nodes[node].orders(&scales));
+        self.peer =
+            Some(Peer { address, node, scales, period, acknowledged: 0, last_first: 0, briefing });
         self.acknowledge(nodes, shared);
         self.ask(Request::Resend(address, nodes[node].next_sequence()), shared);
     }
@@ -280,14 +264,10 @@ impl Session {
     }
 
     fn instruct(&mut self, shared: &mut Shared) {
-        let Some(peer) = self.peer.as_mut().filter(|peer| peer.confirmed != peer.orders.id) else {
-            return;
-        };
-        let (at, pause) = peer.repeat_orders;
-        if at <= shared.now.uptime {
-            let pause = (pause * 2).clamp(REPEAT_ORDERS_AFTER.0, REPEAT_ORDERS_AFTER.1);
-            peer.repeat_orders = (shared.now.uptime + pause, pause);
-            write(self.port, peer.address, Message::Orders(peer.orders.clone()), shared);
+        if let Some(peer) = &mut self.peer
+            && let Some(orders) = peer.briefing.due(shared.now.uptime)
+        {
+            write(self.port, peer.address, Message::Orders(orders), shared);
         }
     }
 

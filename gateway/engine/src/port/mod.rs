@@ -1,5 +1,6 @@
 //! A serial port's life: opening, retrying, and shutting out a node that babbles.
 
+mod briefing;
 mod frames;
 mod lines;
 

@@ -11,8 +11,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use spillwatch_messages::{Economy, PowerHealth};
 
-use crate::clock::Clock;
-use crate::node::{Node, Sighting};
+use crate::clock::{Clock, Reading};
+use crate::node::Node;
 use crate::post::QuietNotice;
 use crate::store::{Revision, State};
 use crate::{Now, Shared};
@@ -41,8 +41,7 @@ pub(crate) struct Power {
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Memory {
-    clock_ms: u64,
-    sighting: Option<Sighting>,
+    clock: Reading,
     alarm: Option<Alarm>,
     quiet_notices: Vec<QuietNotice>,
     held_until_ms: u64,
@@ -70,12 +69,11 @@ impl Power {
             settings.battery.filter(|_| slept.is_some()).map_or(0.0, |it| it.draw.start_s);
         memory.battery.used.awake += start_s;
         memory.battery.used.asleep += (off_ms as f64 / 1000.0 - start_s).max(0.0);
-        let last_run = memory.sighting.clone().map(|sighting| (memory.clock_ms, sighting));
         let mut wake = Wake::default();
         wake.by_timer = by_timer;
         Self {
             settings,
-            clock: Clock::resume(memory.clock_ms, last_run, shared),
+            clock: Clock::restore(&memory.clock, shared),
             memory,
             wake,
             counted_to: shared.now.uptime,
@@ -175,8 +173,7 @@ impl Power {
         let PowerSettings { sleep, battery, sampler } = self.settings;
         let is_in_use = sleep.is_some() || battery.is_some() || sampler.is_some();
         if std::mem::take(&mut self.needs_commit) || is_in_use || self.memory.test.is_some() {
-            self.memory.clock_ms = self.clock.ms(shared.now);
-            self.memory.sighting = self.clock.sighting(nodes, shared.now);
+            self.memory.clock = self.clock.read(nodes, shared.now);
             shared.store.keep_state(State::Power, &self.memory);
         }
     }

@@ -148,6 +148,11 @@ impl Power {
         shared.actions.push_back(Action::PowerOff);
     }
 
+    /// A reload can take sleep away after the power has been asked to go, and has not.
+    pub fn stay_for_good(&mut self) {
+        (self.wake.stage, self.memory.alarm) = (Stage::Awake, None);
+    }
+
     pub fn logged_in(&mut self, user: &str, shared: &Shared) {
         self.refuse(format!("{user} is logged in"), shared);
     }
@@ -196,11 +201,10 @@ impl Power {
         let needs_a_sleep = self.memory.test.as_ref().is_some_and(|test| !test.has_slept);
         let soon =
             (duty_in < SHORTEST_SLEEP && !needs_a_sleep).then_some(("something is due soon", None));
-        let mut limit = self.wake.news_at + settings.longest_wake;
+        let began = self.began_waking(settings, is_expected);
+        let mut limit = self.wake.news_at.max(began) + settings.longest_wake;
         if !self.is_empty() {
-            limit = limit.min(
-                self.began_waking(settings, is_expected) + MOST_LIMITS * settings.longest_wake,
-            );
+            limit = limit.min(began + MOST_LIMITS * settings.longest_wake);
         }
         let shortest = match outlook.would_stay.or(soon) {
             Some((reason, until)) if limit > uptime => {

@@ -2,19 +2,20 @@
 //!
 //! With only one in flight, an alert never waits behind more than one other message.
 
+mod listening;
+
 use std::time::Duration;
 
 use jiff::Timestamp;
 use spillwatch_messages::{Body, Id, LinkHealth, Message, timestamp};
 
-use crate::store::{self, Lane};
+use crate::store::Lane;
 use crate::{Action, Now, Shared, Uplink};
+use listening::Proof;
 
 const FIRST_RETRY: Duration = Duration::from_secs(1);
 const LONGEST_RETRY: Duration = Duration::from_mins(5);
 const LONGEST_RETRY_WITH_ALERT: Duration = Duration::from_secs(20);
-/// A broker sends what it has retained just after confirming the subscription, and nothing says when it has done.
-const LINGER: Duration = Duration::from_secs(2);
 /// After a boot, Wi-Fi can take this long. An alert is then tried again at a wake of its own.
 const NETWORK_WITHIN: Duration = Duration::from_mins(1);
 const WAKE_FOR_ALERT_AFTER: Duration = Duration::from_mins(15);
@@ -60,13 +61,6 @@ pub(crate) enum Cargo {
         lane: Lane,
         incident: Option<(Id, u32)>,
     },
-}
-
-/// A new configuration or route shows with a health message that it reaches the broker.
-struct Proof {
-    /// The broker must also send it back. It acknowledges even what its access rules make it throw away.
-    by_echo: bool,
-    sent: Option<Vec<u8>>,
 }
 
 pub(crate) struct Delivery {
@@ -128,19 +122,6 @@ impl Delivery {
         self.health_at = Duration::ZERO;
     }
 
-    pub fn ask_for_proof(&mut self, by_echo: bool) {
-        self.proof = Some(Proof { by_echo, sent: None });
-    }
-
-    pub fn is_proven(&self) -> bool {
-        self.proof.is_none()
-    }
-
-    /// Until the echo has come, the broker is trusted with nothing else.
-    pub fn awaits_echo(&self) -> bool {
-        self.proof.as_ref().is_some_and(|proof| proof.by_echo)
-    }
-
     pub fn deadline(&self) -> Option<Duration> {
         match self.state {
             State::Closed => None,
@@ -151,11 +132,6 @@ impl Delivery {
             | State::Sending { by: at, .. } => Some(at),
             State::Idle => Some(self.health_at),
         }
-    }
-
-    /// Until then, a push may still be on its way.
-    pub fn lingers_until(&self) -> Duration {
-        if self.subscribed.is_empty() { Duration::ZERO } else { self.heard_at + LINGER }
     }
 
     /// Why a gateway that has no modem should stay up for this link, and until when.
@@ -229,39 +205,6 @@ impl Delivery {
             self.state =
                 State::Down { retry_at: shared.now.uptime + self.retry_after.min(longest) };
             self.retry_after = (self.retry_after * 2).min(longest);
-        }
-    }
-
-    /// Says whether the broker had to be asked.
-    pub fn listen_to(&mut self, topics: Vec<String>, shared: &mut Shared) -> bool {
-        let ended = self.subscribed.iter().filter(|topic| !topics.contains(topic));
-        shared.actions.extend(ended.map(|topic| Action::Unsubscribe { topic: topic.clone() }));
-        let new = Vec::from_iter(topics.iter().filter(|it| !self.subscribed.contains(it)).cloned());
-        self.subscribed = topics;
-        if new.is_empty() {
-            return false;
-        }
-        self.state = State::Subscribing { by: self.answer_by(shared.now) };
-        shared.actions.push_back(Action::Subscribe { topics: new });
-        true
-    }
-
-    pub fn subscribed(&mut self, now: Now) {
-        if matches!(self.state, State::Subscribing { .. }) {
-            (self.state, self.heard_at) = (State::Idle, now.uptime);
-            self.count(0);
-        }
-    }
-
-    pub fn received(&mut self, payload: &[u8], shared: &mut Shared) {
-        self.heard_at = shared.now.uptime;
-        self.count(payload.len());
-        if self.proof.take_if(|proof| proof.sent.as_deref() == Some(payload)).is_some() {
-            shared.store.keep_state(store::State::ProvenRoute, &self.uplink.route);
-            self.recover();
-            if matches!(self.state, State::AwaitingEcho { .. }) {
-                self.state = State::Idle;
-            }
         }
     }
 
