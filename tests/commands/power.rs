@@ -13,7 +13,7 @@ use crate::support::*;
 const SYSTEM: &str = "system = { power_off_file = 'off', sessions = 'sessions' }";
 const SLEEP: &str = "sleep = { timer = 'rtc', rtc = 'rtc', stay_up = '0 s' }";
 const GAUGE: &str =
-    "battery = { capacity = '60 Wh', board = 'pi-4', gauge = 'kernel', supply = 'bat' }";
+    "battery = { capacity = '60 Wh', board = 'pi-5', gauge = 'kernel', supply = 'bat' }";
 const SHIPPED: &str = include_str!("../../configs/sleeping.toml");
 
 fn with_board(config: &str) -> Bench {
@@ -62,18 +62,23 @@ fn it_waits_for_a_logout_sets_the_alarm_and_takes_no_more_samples_until_its_next
 }
 
 #[test]
-fn without_a_timer_that_answers_it_stays_on_and_the_selftest_says_so() {
-    let bench = Bench::new(&format!("{NODE}\n{SYSTEM}\n{SLEEP}"));
+fn without_a_timer_that_answers_it_stays_on_and_the_selftest_names_each_broken_part_of_the_board() {
+    let bench = Bench::new(&format!(
+        "{NODE}\n{SLEEP}\nsystem.power_off_file = 'no/off'\nsampler = {{ pin = 'no/pin', bottles = 1 }}"
+    ));
     let (broker, _node) = (Broker::start(&bench, usize::MAX), bench.plug_in([], 20.0));
     let _gateway = bench.start_gateway();
     assert!(broker.wait_for_notice("sleep_failed").contains("no wake is confirmed"));
     let output = bench.gateway("selftest").output().unwrap();
     let text = String::from_utf8(output.stdout).unwrap();
     assert!(
-        text.contains("FAIL  timer") && text.contains("pass  mqtt") && !output.status.success(),
+        ["timer", "power-off", "sampler"]
+            .iter()
+            .all(|name| text.contains(&format!("FAIL  {name}")))
+            && text.contains("pass  mqtt")
+            && !output.status.success(),
         "{text}"
     );
-    assert!(!bench.path("off").exists());
 }
 
 #[test]
@@ -82,7 +87,10 @@ fn a_sound_site_passes_its_selftest_with_no_daemon_running_and_is_not_powered_of
     let (broker, _node) = (Broker::start(&bench, usize::MAX), bench.plug_in([], 20.0));
     let checks = json_lines(&mut bench.gateway("selftest --json"));
     let names = Vec::from_iter(checks.iter().map(|check| check["name"].as_str().unwrap()));
-    assert_eq!(names, ["node inlet", "config", "store", "clock", "battery", "mqtt", "timer"]);
+    assert_eq!(
+        names,
+        ["node inlet", "config", "store", "clock", "battery", "mqtt", "timer", "power-off"]
+    );
     assert!(incidents(&broker.messages())[0].is_test() && !bench.path("off").exists());
 }
 
@@ -204,4 +212,23 @@ fn a_reload_that_takes_sleep_away_after_a_power_off_that_never_came_takes_sample
     stdout(&mut bench.gateway("reload"));
     let taken = node.taken();
     bench.wait_until("samples come", |health| health.nodes[0].samples > taken + 5);
+}
+
+#[test]
+fn after_a_stop_from_outside_the_timers_wake_is_known_for_one_and_a_late_start_is_reported() {
+    let bench = with_board("sleep = { timer = 'rtc', rtc = 'rtc' }");
+    let (broker, _node) = (Broker::start(&bench, usize::MAX), bench.plug_in([], 20.0));
+    let wake = |late_s: u64| {
+        let alarm: u64 = bench.read("rtc/wakealarm").trim().parse().unwrap();
+        fs::write(bench.path("rtc/since_epoch"), (alarm + late_s).to_string()).unwrap();
+        bench.start_gateway()
+    };
+    bench.start_gateway().stop();
+    let gateway = wake(20);
+    wait_for_power_off(&bench);
+    gateway.stop();
+    let _gateway = wake(300);
+    assert!(broker.wait_for_notice("woke_late").contains("5 min after its alarm"));
+    let reason = bench.wait_until("it answers", |_| true).power.awake_because;
+    assert_eq!(reason.unwrap(), "someone may want to log in");
 }

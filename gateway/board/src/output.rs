@@ -36,6 +36,11 @@ impl Output {
         let _ = self.set(false);
     }
 
+    /// Releases it, and says whether that worked.
+    pub fn check(&self) -> Result<(), String> {
+        self.set(false)
+    }
+
     fn set(&self, high: bool) -> Result<(), String> {
         match self {
             Self::Gpio(number) => pi::hold(*number, high),

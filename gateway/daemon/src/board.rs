@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::time::Duration;
 
+use nix::unistd::{AccessFlags, access};
 use spillwatch_board::{Timer, logged_in};
 use spillwatch_engine::{Check, Event};
 
@@ -26,17 +27,15 @@ impl Plan {
         if let Some(user) = logged_in(&self.config.system.sessions) {
             return Event::LoggedIn { user };
         }
-        let arm = |(timer, after): (&Timer, _)| timer.arm(after).and_then(|()| rtc_ms(timer));
-        Event::AlarmSet(self.timer.as_ref().zip(after).map(arm).transpose())
+        Event::AlarmSet(
+            self.timer.as_ref().zip(after).map(|(timer, after)| arm(timer, after)).transpose(),
+        )
     }
 
-    /// For a stop that the gateway did not choose: a button or `poweroff` must not leave it off for good.
-    pub fn set_spare_alarm(&self) {
-        if let (Some(timer), Some(sleep)) = (&self.timer, self.settings.power.sleep)
-            && let Err(reason) = timer.arm(sleep.wake_every)
-        {
-            tracing::warn!("No alarm could be set: {reason}.");
-        }
+    /// Whoever is logged in cannot hold back a stop from outside.
+    pub fn set_spare_alarm(&self, after: Duration) -> Option<i64> {
+        let armed = arm(self.timer.as_ref()?, after);
+        armed.inspect_err(|reason| tracing::warn!("No alarm could be set: {reason}.")).ok()
     }
 
     /// A path unit of the package waits for this file, so the daemon needs no privilege.
@@ -48,14 +47,43 @@ impl Plan {
         })
     }
 
-    pub fn check_timer(&self) -> Option<Check> {
-        let result = self.timer.as_ref()?.arm(TRIAL_ALARM);
-        let detail = match &result {
-            Ok(()) => "an alarm was set and read back".into(),
-            Err(reason) => format!("{reason}. Until that is mended, the gateway stays on"),
+    /// The part of the self-test that only the driver can do. It takes no bottle, and powers nothing off.
+    pub fn check_board(&self) -> Vec<Check> {
+        let check = |name: &str, result: Result<(), String>, good: &str, advice: &str| Check {
+            name: name.into(),
+            passed: result.is_ok(),
+            detail: result.map_or_else(|reason| format!("{reason}. {advice}"), |()| good.into()),
         };
-        Some(Check { name: "timer".into(), passed: result.is_ok(), detail })
+        let timer = self.timer.as_ref().map(|timer| {
+            let advice = "Until that is mended, the gateway stays on";
+            check("timer", timer.arm(TRIAL_ALARM), "an alarm was set and read back", advice)
+        });
+        let request = &self.config.system.power_off_file;
+        let folder = request.parent().filter(|_| self.timer.is_some() || self.gauge.is_some());
+        let power_off = folder.map(|folder| {
+            let result = access(folder, AccessFlags::W_OK)
+                .map_err(|error| format!("{}: {}", folder.display(), error.desc()));
+            check(
+                "power-off",
+                result,
+                "it can be asked for",
+                "Start the service, which makes that folder",
+            )
+        });
+        let sampler = self.config.sampler.as_ref().map(|sampler| {
+            check(
+                "sampler",
+                sampler.pin.output().check(),
+                "its pin can be driven",
+                "Check sampler.pin",
+            )
+        });
+        [timer, power_off, sampler].into_iter().flatten().collect()
     }
+}
+
+fn arm(timer: &Timer, after: Duration) -> Result<i64, String> {
+    timer.arm(after).and_then(|()| rtc_ms(timer))
 }
 
 fn rtc_ms(timer: &Timer) -> Result<i64, String> {

@@ -69,6 +69,7 @@ struct Report {
     spill_to_alert_s: Option<[f64; 2]>,
     trip_to_alert_s: Option<[f64; 2]>,
     samples_lost: u64,
+    withheld_wakes: u32,
     /// The key, the value, and what it rests on.
     figures: Vec<(String, f64, String)>,
 }
@@ -130,6 +131,7 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
         spill_to_alert_s: median_and_longest(month.from_spill),
         trip_to_alert_s: median_and_longest(month.from_trip),
         samples_lost: month.samples_lost,
+        withheld_wakes: month.withheld_wakes,
         figures: used.into_iter().map(describe).collect(),
     };
     let lines =
@@ -160,9 +162,15 @@ impl Report {
             self.wakes_a_day, self.awake_s_a_day / 60.0, self.modem_s_a_day, self.radio_s_a_day
         ));
         lines.push(format!(
-            "{alerts} of {spills} spills were alerted, and {} samples were lost.",
+            "{alerts} of {spills} spills were alerted well before the next, and {} samples were lost.",
             self.samples_lost
         ));
+        lines.extend((self.withheld_wakes > 0).then(|| {
+            format!(
+                "{} trips had to wait, because their nodes had used up `wakes_a_day`.",
+                self.withheld_wakes
+            )
+        }));
         for (from, delays) in
             [("the spill", self.spill_to_alert_s), ("the trip", self.trip_to_alert_s)]
         {

@@ -36,6 +36,7 @@ pub struct Month {
     pub from_spill: Vec<Duration>,
     pub from_trip: Vec<Duration>,
     pub samples_lost: u64,
+    pub withheld_wakes: u32,
 }
 
 impl Month {
@@ -100,6 +101,7 @@ impl Month {
             site.run_for(Duration::from_secs(1));
         }
         site.run_for(Duration::from_mins(1));
+        let nodes = site.health().nodes;
         Ok(Self {
             seconds,
             wakes,
@@ -108,7 +110,12 @@ impl Month {
             from_trip: alerted
                 .filter_map(|(spill, alert)| alert.checked_sub(first(&trips, spill)?))
                 .collect(),
-            samples_lost: site.health().nodes.iter().map(|node| node.lost).sum(),
+            samples_lost: nodes.iter().map(|node| node.lost).sum(),
+            withheld_wakes: nodes
+                .iter()
+                .flat_map(|it| &it.board_health)
+                .map(|it| it.withheld_wakes)
+                .sum(),
         })
     }
 }

@@ -235,6 +235,10 @@ impl Config {
             nodes.map(|it| get(if it { "node.watts" } else { "node.vendor_watts" })).sum();
         let adapters_w = self.nodes.len() as f64 * get("node.adapter_watts");
         let timer = self.sleep.as_ref().map(|sleep| sleep.timer);
+        ensure!(
+            timer != Some(TimerKind::Rtc) || board == "pi-5",
+            "a {board} cannot be started by an RTC alone. Set sleep.timer = \"witty-pi-4\""
+        );
         let (board_w, asleep_w, start_s) = match timer {
             None => (get(&format!("boards.{board}.idle_watts")), 0.0, 0.0),
             Some(timer) => (

@@ -124,11 +124,11 @@ async fn serve(plan: Rc<Plan>, stop: impl Future<Output = ()>) -> anyhow::Result
         gateway.engine.handle(now, event);
         watchdog.feed(now.uptime);
     }
+    gateway
+        .engine
+        .prepare_to_stop(gateway.clock.now(), |after| gateway.plan.set_spare_alarm(after));
     let flushed = gateway.engine.flush(gateway.clock.now());
     gateway.perform();
-    if !gateway.engine.is_going_off() {
-        gateway.plan.set_spare_alarm();
-    }
     // Lets the ports write their last acknowledgements.
     tokio::task::yield_now().await;
     if let Some(modem) = gateway.modem {
@@ -224,10 +224,10 @@ impl Gateway {
                 Answer::Null
             }
             Request::SelftestReport => {
-                let with_timer = |checks: &[_]| {
-                    Vec::from_iter(checks.iter().cloned().chain(self.plan.check_timer()))
+                let with_board = |checks: &[_]| {
+                    Vec::from_iter(checks.iter().cloned().chain(self.plan.check_board()))
                 };
-                json!(self.engine.selftest_report().map(with_timer))
+                json!(self.engine.selftest_report().map(with_board))
             }
             Request::Flush => json!(self.engine.flush(now).err()),
             Request::Incident(id) => json!(self.engine.incident(id)),

@@ -49,6 +49,7 @@ impl Engine {
     pub(super) fn apply(&mut self, settings: Settings, replaced: &Replaced) {
         self.commit_every = settings.commit_every;
         self.power.settings = settings.power;
+        self.power.ask_again();
         self.remote.settings = settings.remote;
         self.shared.store.cap_bytes = settings.cap_bytes;
         self.shared.post.set_uplink(settings.uplink.as_ref());

@@ -8,11 +8,17 @@ use super::Engine;
 use crate::cellular::Cellular;
 use crate::node::Node;
 use crate::power::Outlook;
+use crate::{Action, Now};
 
 impl Engine {
-    /// It has set its alarm, and asked for the power to go.
-    pub fn is_going_off(&self) -> bool {
-        self.power.is_going_off()
+    /// For a stop that it did not choose: a button or `poweroff` must not leave it off for good. Comes before the last
+    /// flush. `set_alarm` gives the RTC's milliseconds if it has succeeded.
+    pub fn prepare_to_stop(&mut self, now: Now, set_alarm: impl FnOnce(Duration) -> Option<i64>) {
+        self.shared.now = now;
+        if self.power.settings.sleep.is_some() && !self.power.is_going_off() {
+            let after = self.power.sleep_length(&self.outlook(), Duration::ZERO, now);
+            set_alarm(after).into_iter().for_each(|rtc_ms| self.power.note_alarm(rtc_ms, after));
+        }
     }
 
     pub(super) fn tend_power(&mut self) {
@@ -54,8 +60,9 @@ impl Engine {
     fn outlook(&self) -> Outlook {
         let Self { nodes, delivery, cellular, lora, shared, .. } = self;
         let (now, is_empty) = (shared.now, self.power.economy() == Economy::Empty);
+        let is_reverting = shared.actions.iter().any(|action| matches!(action, Action::Trial(_)));
         let musts = [
-            ("a push is being tried", self.remote.is_busy()),
+            ("a push is being tried", self.remote.is_busy() || is_reverting),
             ("the self-test is running", self.test.is_running()),
             ("nothing can be stored", shared.store.problem().is_some() && !is_empty),
         ];

@@ -60,7 +60,8 @@ impl Power {
     /// Comes before the other machines, which take the time asleep from `shared`.
     pub fn restore(settings: PowerSettings, rtc_ms: Option<i64>, shared: &mut Shared) -> Self {
         let mut memory: Memory = shared.store.state(State::Power).unwrap_or_default();
-        let slept = memory.alarm.take().zip(rtc_ms).map(|(alarm, rtc_ms)| alarm.ended(rtc_ms));
+        let slept =
+            memory.alarm.take().zip(rtc_ms).map(|(alarm, rtc_ms)| alarm.ended(rtc_ms, shared));
         let (off_ms, by_timer) = slept.unwrap_or_default();
         shared.time_off_ms = off_ms;
         shared.post.keep_quiet(std::mem::take(&mut memory.quiet_notices), off_ms, shared.now);

@@ -1,12 +1,13 @@
 //! When a wake is over, and for how long the gateway then powers off.
 
+use std::ops::Range;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use spillwatch_messages::Economy;
 
 use super::{Power, SleepSettings};
-use crate::{Action, Shared};
+use crate::{Action, Now, Shared};
 
 /// A boot costs about as much as staying up for this long, and an alarm must not ring during the shutdown.
 pub const SHORTEST_SLEEP: Duration = Duration::from_mins(2);
@@ -18,9 +19,10 @@ const STRETCH: u32 = 4;
 const MOST_LIMITS: u32 = 3;
 const ASK_AGAIN_AFTER: Duration = Duration::from_secs(30);
 const OFF_WITHIN: Duration = Duration::from_mins(3);
-/// How far from its alarm a start may be, and still be the timer's doing.
-const EARLY_MS: i64 = 30_000;
-const LATE_MS: i64 = 10 * 60_000;
+/// How long after its alarm a start may be, and still be the timer's doing.
+const ON_TIME_MS: Range<i64> = -30_000..120_000;
+/// An RTC that says more may have been stepped.
+const MOST_CREDIT_LATE_MS: i64 = 10 * 60_000;
 /// For a gateway that never sleeps, and shuts down only on an empty battery.
 const LAST_WAKE: SleepSettings = SleepSettings {
     wake_every: LONGEST_SLEEP,
@@ -56,6 +58,8 @@ pub(super) struct Wake {
     pub news_at: Duration,
     pub awake_because: Option<String>,
     pub look_at: Option<Duration>,
+    /// Until then, people or work that has no limit kept it up. That does not count against the wake.
+    held_to: Duration,
     stage: Stage,
 }
 
@@ -77,10 +81,17 @@ enum Stage {
 
 impl Alarm {
     /// How long the gateway was off, as far as the RTC can be believed, and whether the timer woke it.
-    pub fn ended(self, rtc_ms: i64) -> (u64, bool) {
+    pub fn ended(self, rtc_ms: i64, shared: &mut Shared) -> (u64, bool) {
         let late_ms = rtc_ms - self.rtc_ms - self.after_ms;
-        let off_ms = (self.after_ms + late_ms.min(LATE_MS)).max(0).cast_unsigned();
-        (off_ms, (-EARLY_MS..LATE_MS).contains(&late_ms))
+        let off_ms = (self.after_ms + late_ms.min(MOST_CREDIT_LATE_MS)).max(0).cast_unsigned();
+        if late_ms >= ON_TIME_MS.end {
+            let minutes = late_ms / 60_000;
+            let text = format!(
+                "The gateway started {minutes} min after its alarm. It had no power, or its timer failed."
+            );
+            shared.announce(None, "woke_late", text);
+        }
+        (off_ms, ON_TIME_MS.contains(&late_ms))
     }
 }
 
@@ -96,6 +107,9 @@ impl Power {
 
     pub fn consider_sleep(&mut self, outlook: &Outlook, shared: &mut Shared) {
         let uptime = shared.now.uptime;
+        if outlook.must_stay.is_some() {
+            self.wake.held_to = uptime;
+        }
         match self.wake.stage {
             Stage::Off { by } if by <= uptime => {
                 self.stay_on("it was asked to, and is still on", shared)
@@ -126,14 +140,34 @@ impl Power {
                 self.stay_on(&format!("no wake is confirmed ({reason})"), shared);
                 return false;
             }
-            Ok(rtc_ms) => {
-                let after_ms = after.as_millis() as i64;
-                self.memory.alarm = rtc_ms.map(|rtc_ms| Alarm { rtc_ms, after_ms });
-            }
+            Ok(rtc_ms) => rtc_ms.into_iter().for_each(|rtc_ms| self.note_alarm(rtc_ms, after)),
         }
         self.memory.quiet_notices = shared.post.quiet_notices(shared.now);
         (self.wake.stage, self.needs_commit) = (Stage::Committing, true);
         true
+    }
+
+    pub fn note_alarm(&mut self, rtc_ms: i64, after: Duration) {
+        self.memory.alarm = Some(Alarm { rtc_ms, after_ms: after.as_millis() as i64 });
+    }
+
+    /// How long to sleep from now, but for `shortest` at least if a duty calls.
+    pub fn sleep_length(&self, outlook: &Outlook, shortest: Duration, now: Now) -> Duration {
+        let wake_every = self.settings.sleep.unwrap_or(LAST_WAKE).wake_every;
+        let wanted = match self.economy() {
+            _ if self.is_empty() => return LONGEST_SLEEP,
+            Economy::Normal => wake_every,
+            _ => STRETCH * wake_every,
+        };
+        let after = wanted.min(self.duty_in(outlook, now).max(shortest)).min(outlook.nodes_hold);
+        after.clamp(SHORTEST_SLEEP, LONGEST_SLEEP)
+    }
+
+    /// New settings may have mended what it was refused for.
+    pub fn ask_again(&mut self) {
+        if matches!(self.wake.stage, Stage::Refused { .. }) {
+            self.wake.stage = Stage::Awake;
+        }
     }
 
     pub fn committed(&mut self, shared: &mut Shared) {
@@ -145,6 +179,7 @@ impl Power {
         }
         let by = shared.now.uptime + OFF_WITHIN;
         (self.wake.stage, self.wake.look_at) = (Stage::Off { by }, Some(by));
+        self.wake.awake_because = Some("it is only now powering off".into());
         shared.actions.push_back(Action::PowerOff);
     }
 
@@ -165,7 +200,8 @@ impl Power {
     fn refuse(&mut self, reason: String, shared: &Shared) {
         let until = shared.now.uptime + ASK_AGAIN_AFTER;
         (self.wake.stage, self.wake.look_at) = (Stage::Refused { until }, Some(until));
-        (self.wake.awake_because, self.memory.alarm) = (Some(reason), None);
+        (self.wake.awake_because, self.memory.alarm, self.wake.held_to) =
+            (Some(reason), None, shared.now.uptime);
     }
 
     /// The error says why not yet, and when to look again unless something happens first.
@@ -194,14 +230,11 @@ impl Power {
         if let Some(reason) = outlook.must_stay.or(in_doubt) {
             return Err((reason, None));
         }
-        let bottle = self.settings.sampler.and(self.memory.sampler.next_ms());
-        let duties = bottle.into_iter().chain(self.memory.test.as_ref().map(|test| test.at_ms));
-        let duty = duties.map(|at| self.clock.uptime_at(at)).chain(outlook.next_duty).min();
-        let duty_in = duty.map_or(Duration::MAX, |at| at.saturating_sub(uptime));
+        let duty_in = self.duty_in(outlook, shared.now);
         let needs_a_sleep = self.memory.test.as_ref().is_some_and(|test| !test.has_slept);
         let soon =
             (duty_in < SHORTEST_SLEEP && !needs_a_sleep).then_some(("something is due soon", None));
-        let began = self.began_waking(settings, is_expected);
+        let began = holds.iter().map(|&(_, until)| until).fold(self.wake.held_to, Duration::max);
         let mut limit = self.wake.news_at.max(began) + settings.longest_wake;
         if !self.is_empty() {
             limit = limit.min(began + MOST_LIMITS * settings.longest_wake);
@@ -214,20 +247,13 @@ impl Power {
             Some(_) => settings.longest_wake,
             None => Duration::ZERO,
         };
-        let wanted = match self.economy() {
-            _ if self.is_empty() => return Ok(LONGEST_SLEEP),
-            Economy::Normal => settings.wake_every,
-            _ => STRETCH * settings.wake_every,
-        };
-        let after = wanted.min(duty_in.max(shortest)).min(outlook.nodes_hold);
-        Ok(after.clamp(SHORTEST_SLEEP, LONGEST_SLEEP))
+        Ok(self.sleep_length(outlook, shortest, shared.now))
     }
 
-    /// Time that people have kept it up does not count against a wake.
-    fn began_waking(&self, settings: SleepSettings, is_expected: bool) -> Duration {
-        let refused =
-            if let Stage::Refused { until } = self.wake.stage { until } else { Duration::ZERO };
-        let stay_up = if is_expected { Duration::ZERO } else { settings.stay_up };
-        refused.max(stay_up).max(self.clock.uptime_at(self.memory.held_until_ms))
+    fn duty_in(&self, outlook: &Outlook, now: Now) -> Duration {
+        let bottle = self.settings.sampler.and(self.memory.sampler.next_ms());
+        let duties = bottle.into_iter().chain(self.memory.test.as_ref().map(|test| test.at_ms));
+        let duty = duties.map(|at| self.clock.uptime_at(at)).chain(outlook.next_duty).min();
+        duty.map_or(Duration::MAX, |at| at.saturating_sub(now.uptime))
     }
 }

@@ -259,3 +259,17 @@ fn the_samples_of_a_past_range_are_sent_on_request_across_slices() {
         .filter(|it| (hour(2)..hour(20)).contains(&timestamp(it.wall_ms)));
     assert_eq!(sequences_sent(&site, false), Vec::from_iter(wanted.map(|it| it.sequence)));
 }
+
+#[test]
+fn a_gateway_that_sleeps_stays_on_through_a_trial_and_its_rollback() {
+    for (other, answer) in [(None, "applied"), (dead_broker(), "rolled back: the broker was not")] {
+        let mut site = modem_site(cellular(), &[]);
+        let push = Operator::of(&mut site).config(5, "keen");
+        site.cut_power();
+        let mut site = super::sleeping::asleep(site);
+        site.trials.other_broker = other;
+        site.broker.push(CONFIG, &push);
+        site.run_for(6 * HOUR + 30 * MINUTE);
+        assert!(last_word(&site).starts_with(answer) && !site.has_power(), "{}", last_word(&site));
+    }
+}

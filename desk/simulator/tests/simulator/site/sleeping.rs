@@ -1,6 +1,6 @@
 //! A gateway that is off most of the time.
 
-use spillwatch_engine::SleepSettings;
+use spillwatch_engine::{CellularSettings, SleepSettings, SmsSettings};
 use spillwatch_lorawan::Region;
 use spillwatch_messages::lorawan::{ALERT_PORT, HEARTBEAT_PORT};
 use spillwatch_modem::Fault;
@@ -179,4 +179,57 @@ fn a_store_that_cannot_be_written_keeps_it_on() {
     site.disk.contents().read_only = true;
     site.run_for(3 * HOUR);
     assert_eq!(site.health().power.awake_because.unwrap(), "nothing can be stored");
+}
+
+#[test]
+fn through_random_faults_it_keeps_waking_and_sleeping_and_loses_no_sample_and_no_incident() {
+    for seed in 0..30 {
+        let mut chance = StdRng::seed_from_u64(seed);
+        let spilling = |time| time < 30 * HOUR && every(5 * HOUR)(time);
+        let mut site = lora_site(lora(Region::Eu868), spilling, seed);
+        let sms =
+            SmsSettings { to: vec!["+447700900001".into()], after: 10 * MINUTE, most_a_day: 6 };
+        site.settings.uplink = settings(&[]).uplink;
+        site.settings.cellular =
+            (seed % 3 > 0).then(|| CellularSettings { sms: Some(sms), ..cellular() });
+        let mut site = asleep(site);
+        while site.now() < 30 * HOUR {
+            match chance.random_range(0..9) {
+                0 => {
+                    site.broker.link =
+                        [Link::Up, Link::Down, Link::Swallowing][chance.random_range(0..3)]
+                }
+                1 => {
+                    site.modem.fault =
+                        [None, Some(Fault::Silent), Some(Fault::Network)][chance.random_range(0..3)]
+                }
+                2 => site.air.as_mut().unwrap().outage = chance.random(),
+                3 => site.line_noise = chance.random_range(0.0..0.2),
+                4 => site.supply.timer_is_broken = chance.random_bool(0.2),
+                5 => site.supply.user = chance.random_bool(0.2).then(|| "pat".into()),
+                6 => site.press_button(),
+                7 if site.is_on() => restart(&mut site),
+                _ => {
+                    site.clock_error_ms =
+                        chance.random_bool(0.5).then(|| chance.random_range(-START_MS..0))
+                }
+            }
+            site.run_for(chance.random_range(1..3000) * SECOND);
+        }
+        (site.broker.link, site.modem.fault, site.line_noise) = (Link::Up, None, 0.0);
+        (site.supply.timer_is_broken, site.supply.user) = (false, None);
+        site.air.as_mut().unwrap().outage = false;
+        site.run_for(2 * HOUR);
+        let before = site.time_powered();
+        site.run_for(DAY);
+        assert!(
+            site.time_powered() - before < HOUR,
+            "seed {seed}: {:?}",
+            site.time_powered() - before
+        );
+        visit(&mut site);
+        assert_all_stored(&mut site, 0, "inlet");
+        assert_eq!(phases(&site), [Phase::Closed; 5], "seed {seed}");
+        assert_eq!(site.air.as_ref().unwrap().network.violations, [""; 0]);
+    }
 }

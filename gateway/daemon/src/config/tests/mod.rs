@@ -48,7 +48,7 @@ fn a_mistake_gets_file_key_and_what_to_write() {
         ("[modem]\napn = 'a\";+CFUN=0'", "modem.apn: it has a character"),
         ("[modem]\npin = 1234", "modem.pin: expected text in quotes"),
         (
-            "[modem]\npower_key = 6\n[lorawan]\nregion = 'EU868'\nradio = 'waveshare-sx1262'\ndev_eui = '0000000000000001'\napp_key = 'k'",
+            "[modem]\nsms.to = ['+447700900123']\npower_key = 6\n[lorawan]\nregion = 'EU868'\nradio = 'waveshare-sx1262'\ndev_eui = '0000000000000001'\napp_key = 'k'",
             "modem.power_key: the LoRaWAN radio uses GPIO 6 too",
         ),
         (

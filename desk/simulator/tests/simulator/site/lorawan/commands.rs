@@ -117,3 +117,31 @@ fn nor_can_a_command_be_replayed_after_the_table_is_lost() {
     command(&mut site, 5, MAINTENANCE);
     assert_eq!(notices(&site).last(), Some(&"command_refused"));
 }
+
+#[test]
+fn connect_switches_the_modem_on_at_once() {
+    let mut site = obedient(true, &[]);
+    site.settings.cellular = Some(crate::site::cellular::cellular());
+    restart(&mut site);
+    site.run_for(HOUR);
+    let before = health_times(&site).len();
+    command(&mut site, 1, Command::Connect);
+    site.run_for(MINUTE);
+    assert_eq!((health_times(&site).len(), site.modem.is_on()), (before + 1, false));
+}
+
+#[test]
+fn a_reload_keeps_the_session_whether_it_changes_the_pace_or_the_radio() {
+    let mut site = obedient(true, &[3 * HOUR..4 * HOUR]);
+    site.broker.link = Link::Down;
+    for (radio, every, an_hour) in [(false, 20 * MINUTE, 3), (true, 5 * MINUTE, 12)] {
+        site.settings.lora.as_mut().unwrap().heartbeat_every = every;
+        let (settings, before) = (site.settings.clone(), heartbeats(&site).len());
+        let replaced = spillwatch_engine::Replaced { radio, ..Default::default() };
+        site.ask(|engine, now| engine.reconfigure(now, settings, &replaced));
+        site.run_for(HOUR);
+        assert!((heartbeats(&site).len() - before).abs_diff(an_hour) <= 1);
+    }
+    site.run_for(5 * MINUTE);
+    assert_eq!((network(&site).nonces.len(), alerts(&site).len()), (1, 1));
+}
