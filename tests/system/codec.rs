@@ -67,7 +67,7 @@ fn without_nulls(mut object: Value) -> Value {
 }
 
 fn state_json(state: &State) -> Value {
-    let is_fault = !matches!(state.cause, Cause::Spill | Cause::Limit);
+    let is_fault = !matches!(state.cause, Cause::Spill | Cause::Limit | Cause::Test);
     let code = (state.cause == Cause::Spill).then_some(state.substance);
     let name = |code| {
         let mut names = LISTED.into_iter().chain(ADDED).chain(["unknown"]);
@@ -166,7 +166,7 @@ fn any_state(rng: &mut StdRng) -> State {
         epoch: rng.random(),
         counter: rng.random(),
         phase: pick(rng, &[Phase::Raised, Phase::Named, Phase::Closed]),
-        cause: pick(rng, &[Spill, Spill, Spill, Limit, Dead, Stuck, Saturated, Dry]),
+        cause: pick(rng, &[Spill, Spill, Spill, Limit, Dead, Stuck, Saturated, Dry, Test]),
         urgent: rng.random(),
         simulated: rng.random(),
         after_acid: rng.random(),

@@ -41,7 +41,7 @@ fn received(alert: Alert) -> Alert {
 fn any_state() -> impl Strategy<Value = State> {
     use Cause::*;
     let phase = prop::sample::select(&[Phase::Raised, Phase::Named, Phase::Closed]);
-    let cause = prop::sample::select(&[Spill, Limit, Dead, Stuck, Saturated, Dry]);
+    let cause = prop::sample::select(&[Spill, Limit, Dead, Stuck, Saturated, Dry, Test]);
     (1..=MAX_NODE_CODE, phase, cause, any::<(u8, u16, u16, [bool; 3])>()).prop_map(
         |(node, phase, cause, (epoch, counter, substance, [urgent, simulated, after_acid]))| {
             State { node, epoch, counter, phase, cause, urgent, simulated, after_acid, substance }
