@@ -7,9 +7,11 @@ mod demo;
 mod evaluating;
 mod nodes;
 mod power;
+mod provisioning;
 mod releases;
 mod reloading;
 mod starting;
+mod station;
 #[path = "../support/mod.rs"]
 mod support;
 mod teaching;

@@ -1,17 +1,6 @@
 //! From a live node to a model, by `record` and by `export --label`.
 
-use spillwatch_simulator::{Substance, write_campaign};
-
 use crate::support::*;
-
-/// Trains on `run.csv` beside runs of another substance, and says what the model calls that run.
-fn name_learned(bench: &Bench) -> String {
-    write_campaign(&bench.path("others"), &[Substance::named("nelsen").unwrap()], 3, 1).unwrap();
-    stdout(&mut bench.desk("train run.csv others --out site.model"));
-    let incidents = json_lines(&mut bench.desk("replay run.csv --model site.model --json"));
-    assert_eq!(incidents.len(), 1);
-    incidents[0]["substance"].as_str().unwrap().into()
-}
 
 #[test]
 fn a_spill_that_the_lab_has_identified_becomes_a_training_run() {
@@ -35,7 +24,7 @@ fn a_spill_that_the_lab_has_identified_becomes_a_training_run() {
             .contains("there is no incident 00000001-1")
     );
     stdout(&mut bench.gateway(&format!("export --incident {id} --label Ammonia --out run.csv")));
-    assert_eq!(name_learned(&bench), "Ammonia");
+    assert_eq!(bench.name_learned("run.csv"), "Ammonia");
 }
 
 #[test]
@@ -47,5 +36,5 @@ fn record_needs_no_running_gateway_and_never_overwrites_a_run() {
     let run = bench.read("run.csv");
     assert_eq!((run.lines().count(), run.matches(",Ammonia\n").count()), (1801, 1500));
     assert!(refusal(&mut bench.gateway(record)).contains("run.csv exists"));
-    assert_eq!(name_learned(&bench), "Ammonia");
+    assert_eq!(bench.name_learned("run.csv"), "Ammonia");
 }

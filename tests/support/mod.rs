@@ -3,6 +3,7 @@
 #![allow(dead_code, reason = "each of the two test binaries uses a part")]
 
 mod broker;
+mod station;
 
 use std::collections::HashMap;
 use std::fs::{self, File};
@@ -15,9 +16,10 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use serde_json::Value;
 use spillwatch_messages::{Body, Health, Incident, Message};
-use spillwatch_simulator::{Dose, Probe, PtyNode, Substance};
+use spillwatch_simulator::{Dose, Probe, PtyNode, Substance, write_campaign};
 
 pub use broker::Broker;
+pub use station::*;
 
 /// The node that [`Bench::plug_in`] serves.
 pub const NODE: &str = "nodes.inlet = { kind = 'serial', port = 'tty' }";
@@ -112,6 +114,16 @@ impl Bench {
         try_for_a_while(|| status().filter(&holds)).unwrap_or_else(|| {
             panic!("gave up waiting until {what}: {:#?}\n{}", status(), self.read("gateway.log"))
         })
+    }
+
+    /// Trains on a run beside runs of another substance, and says what the model calls that run.
+    pub fn name_learned(&self, run: &str) -> String {
+        write_campaign(&self.path("others"), &[Substance::named("nelsen").unwrap()], 3, 1).unwrap();
+        stdout(&mut self.desk(&format!("train {run} others --out learned.model")));
+        let incidents =
+            json_lines(&mut self.desk(&format!("replay {run} --model learned.model --json")));
+        assert_eq!(incidents.len(), 1);
+        incidents[0]["substance"].as_str().unwrap().into()
     }
 
     pub fn export(&self, arguments: &str) -> Vec<HashMap<String, String>> {

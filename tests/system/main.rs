@@ -17,6 +17,7 @@ mod power_cuts;
 mod push;
 mod recorded;
 mod remote;
+mod station;
 #[path = "../support/mod.rs"]
 mod support;
 mod tls;

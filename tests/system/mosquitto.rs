@@ -98,7 +98,7 @@ impl<'a> Mosquitto<'a> {
     }
 }
 
-fn run_broker(name: &str, bench: &Bench, port: u16) -> Running {
+pub fn run_broker(name: &str, bench: &Bench, port: u16) -> Running {
     let broker = bench.spawn(
         &mut bench.command("/usr/sbin/mosquitto", &format!("-c {name}.conf")),
         &format!("{name}.log"),

@@ -1,4 +1,4 @@
-//! A small ext4 file system on a loop device, as the gateway's data folder. It needs root.
+//! A small ext4 file system on a loop device, as the folder `data`. It needs root.
 
 use std::fs::{self, File};
 

@@ -32,7 +32,7 @@ pub struct PowerHealth {
     pub bottles_left: Option<u32>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct BatteryHealth {
     pub percent: Option<u8>,
     /// There is no gauge, so it is reckoned from the use since the last swap.
@@ -91,7 +91,7 @@ pub struct CertificateHealth {
     pub expires: Timestamp,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct NodeHealth {
     pub name: String,
     pub kind: String,

@@ -32,7 +32,7 @@ pub use options::{DateOrder, Decimal, Options, parse_utc_offset};
 pub use reader::{Reader, Row};
 pub use splice::Splice;
 pub use tail::{Bookmark, Tail};
-pub use writer::{Entry, Flags, Writer};
+pub use writer::{Entry, Flags, Writer, write_cell};
 
 /// The longest row, in bytes of UTF-8.
 pub const MAX_ROW_BYTES: usize = 64 * 1024;

@@ -71,7 +71,7 @@ impl<W: Write> Writer<W> {
         }
         let out = &mut self.out;
         write!(out, "{:.3}", row.time)?;
-        write_text(out, row.node, false)?;
+        write_cell(out, row.node)?;
         write!(out, ",{},{},{},", row.boot, row.sequence, row.clock_ms)?;
         for (index, word) in row.flags.words().enumerate() {
             write!(out, "{}{word}", if index == 0 { "" } else { " " })?;
@@ -84,7 +84,7 @@ impl<W: Write> Writer<W> {
             }
         }
         if self.labelled {
-            write_text(out, row.label, false)?;
+            write_cell(out, row.label)?;
         }
         out.write_all(b"\n")
     }
@@ -96,8 +96,12 @@ impl<W: Write> Writer<W> {
     }
 }
 
-/// Writes a comma and a cell. Text that would be taken for a formula, or for anything else that it
-/// is not, gets the apostrophe that marks it as text.
+/// Writes a comma and a cell that a spreadsheet cannot take for a formula.
+pub fn write_cell(out: &mut impl Write, text: &str) -> io::Result<()> {
+    write_text(out, text, false)
+}
+
+/// Text that would be taken for anything that it is not gets the apostrophe that marks it as text.
 fn write_text(out: &mut impl Write, text: &str, misleading: bool) -> io::Result<()> {
     let marked =
         misleading || trim(text) != text || text.starts_with(['=', '+', '-', '@', LITERAL]);

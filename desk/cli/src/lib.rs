@@ -7,12 +7,14 @@ mod inspect;
 mod keygen;
 mod log_options;
 mod progress;
+mod provision;
 mod push;
 mod replay;
 mod report;
 mod run_options;
 mod signals;
 mod simulate;
+mod station;
 mod train;
 
 use std::ffi::OsString;
@@ -24,7 +26,7 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(name = "spillwatch", version)]
 enum Command {
-    /// Watch three simulated spills travel from probe to alert, with nothing else installed
+    /// Watch three simulated spills travel from probe to station, with nothing else installed
     Demo(demo::Args),
     /// Make a model from labelled runs
     Train(train::Args),
@@ -36,6 +38,10 @@ enum Command {
     Inspect(inspect::Args),
     /// Run nodes on pseudo-terminals, for a gateway with no hardware
     Simulate(simulate::Args),
+    /// Write the configurations, keys and server files for a list of sites
+    Provision(provision::Args),
+    /// Receive the gateways' alerts, notify people, and show what happened
+    Station(station::Args),
     /// Make the key pair that pushes are signed with
     Keygen(keygen::Args),
     /// Send settings, a model or a command to gateways, and show what they said
@@ -58,6 +64,8 @@ pub fn main() -> ExitCode {
         Command::Replay(args) => replay::run(args),
         Command::Inspect(args) => inspect::run(args),
         Command::Simulate(args) => simulate::run(args),
+        Command::Provision(args) => provision::run(&args),
+        Command::Station(args) => station::run(&args),
         Command::Keygen(args) => keygen::run(&args),
         Command::Push(args) => push::run(&args),
         Command::Battery(args) => battery::run(&args),

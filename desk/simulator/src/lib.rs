@@ -7,6 +7,7 @@ pub mod network;
 mod playback;
 mod probe;
 mod pty;
+mod reporter;
 pub mod site;
 
 pub use campaign::write_campaign;
@@ -14,6 +15,7 @@ pub use error::Error;
 pub use playback::{Playback, resting_level};
 pub use probe::{Dose, Probe, SUBSTANCES, Substance};
 pub use pty::PtyNode;
+pub use reporter::Reporter;
 
 /// Where a simulated node gets its readings.
 pub trait Source: Send {

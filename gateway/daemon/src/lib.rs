@@ -25,12 +25,14 @@ use std::process::ExitCode;
 use clap::Parser;
 
 // The desk's tools read their own files, and reach the broker, as the gateway does.
-pub use commands::{parse_time, printable};
+pub use commands::{parse_label, parse_time, printable};
 pub use config::{
-    Config, Energy, Figure, Figures, Mqtt, Secret, Span, check_pushed, leaves, parse_toml,
-    read_text, valid_name,
+    Config, Energy, Figure, Figures, Mqtt, Secret, Span, check_pushed, lay_over, leaves,
+    parse_toml, read_text, read_text_within, suggestion, valid_name, within,
 };
+pub use logging::start as start_logging;
 pub use mqtt::Route;
+pub use tls::crypto_provider;
 
 /// Finds and names chemical spills from probes in a sewer, stores them, and sends them upstream
 #[derive(Parser)]

@@ -44,12 +44,7 @@ impl Tls {
             !roots.is_empty(),
             "mqtt.ca_file: there is no certificate to trust. Name the broker's authority here"
         );
-        #[expect(
-            deprecated,
-            reason = "ring lacks post-quantum key exchange; aws-lc would add 1.3 MB and a C build"
-        )]
-        let provider = rustls::crypto::ring::default_provider();
-        let builder = ClientConfig::builder_with_provider(provider.into())
+        let builder = ClientConfig::builder_with_provider(crypto_provider().into())
             .with_safe_default_protocol_versions()?
             .with_root_certificates(roots);
         let client = match (&own, &mqtt.key) {
@@ -103,6 +98,14 @@ impl TimeProvider for TimeOfConnecting {
     fn current_time(&self) -> Option<UnixTime> {
         Some(self.0)
     }
+}
+
+#[expect(
+    deprecated,
+    reason = "ring lacks post-quantum key exchange; aws-lc would add 1.3 MB and a C build"
+)]
+pub fn crypto_provider() -> rustls::crypto::CryptoProvider {
+    rustls::crypto::ring::default_provider()
 }
 
 /// Text takes the place of a file, since only text can be pushed.

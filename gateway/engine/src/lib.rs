@@ -22,7 +22,7 @@ pub mod store;
 pub use cellular::{Allowance, CellularSettings, SmsSettings};
 pub use engine::{Check, Engine, Replaced};
 pub use events::{Action, Change, Event, LogBatch, LogRow, Now, TrialStep};
-pub use lora::{Activation, LoraSettings};
+pub use lora::{Activation, LoraSettings, fair_heartbeat_ms};
 pub use node::LogPosition;
 pub use power::{
     BatterySettings, Draw, PowerSettings, SHORTEST_SLEEP, SamplerSettings, Seconds, SleepSettings,

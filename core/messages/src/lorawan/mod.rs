@@ -10,7 +10,7 @@ mod state;
 pub use alert::Alert;
 pub use downlink::{Command, Downlink};
 pub use heartbeat::Heartbeat;
-pub use state::{Cause, State, substance_code};
+pub use state::{Cause, State, shorten, substance_code};
 
 pub const ALERT_PORT: u8 = 1;
 pub const HEARTBEAT_PORT: u8 = 2;

@@ -59,7 +59,8 @@ pub fn substance_code(name: &str) -> u16 {
     hash as u16 + 1
 }
 
-fn shorten(id: Id) -> (u8, u16) {
+/// [`State::epoch`] and [`State::counter`] of this id.
+pub fn shorten(id: Id) -> (u8, u16) {
     ((id.epoch >> 24) as u8, id.counter as u16)
 }
 

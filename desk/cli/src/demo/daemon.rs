@@ -28,9 +28,15 @@ impl Daemon {
             .iter()
             .map(|name| format!("nodes.{name} = {{ kind = 'serial', port = '{name}' }}\n"));
         let site = "site = 'demo'\ndata_dir = 'data'\ndetection.model = 'demo.model'";
+        let battery = "battery = { capacity = '250 Wh', board = 'pi-zero-2-w' }";
+        // The nodes run fast, so the station is told often.
+        let pace = "store.commit_every = '2 s'\nmqtt.health_every = '2 s'";
         fs::write(
             &config,
-            format!("{site}\nmqtt.broker = 'mqtt://{broker}'\n{}", String::from_iter(nodes)),
+            format!(
+                "{site}\n{battery}\n{pace}\nmqtt.broker = 'mqtt://{broker}'\n{}",
+                String::from_iter(nodes)
+            ),
         )?;
         fs::write(folder.join("demo.model"), model.to_bytes())?;
         let mut command = Command::new(std::env::current_exe()?);

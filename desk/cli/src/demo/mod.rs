@@ -1,4 +1,4 @@
-//! `spillwatch demo`: the whole path from probe to alert, on this machine alone.
+//! `spillwatch demo`: the whole path from probe to station, on this machine alone.
 
 mod cast;
 mod daemon;
@@ -7,12 +7,13 @@ mod uplink;
 use std::collections::{HashSet, VecDeque};
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::ensure;
 use spillwatch_messages::{Body, Id, Message, Phase};
 use spillwatch_simulator::PtyNode;
+use spillwatch_station::{Config, Station};
 
 use crate::signals::stop_signals;
 use cast::Cast;
@@ -28,7 +29,7 @@ const PATIENCE: Duration = Duration::from_mins(2);
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Exit after the last incident, instead of leaving the gateway running
+    /// Exit after the last incident, instead of leaving the gateway and the station running
     #[arg(long)]
     once: bool,
 
@@ -80,6 +81,8 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
 
     let mut cues = cues(&cast);
     let mut uplink = Uplink::start()?;
+    let station = start_station(folder.path(), &uplink)?;
+    story.tell(format!("The station is at {}/", station.url))?;
     let mut nodes = Vec::new();
     for ((spill, name), board) in cast.spills.into_iter().zip(NODES).zip(1..) {
         nodes.push(PtyNode::start(spill.source, &folder.path().join(name), board, SPEED)?);
@@ -111,12 +114,23 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     }
     if !args.once {
         story.tell(format!(
-            "The gateway runs on until Ctrl-C. Try: spillwatch-gateway status --config {:?}",
-            daemon.config
+            "It all runs on until Ctrl-C. Open {}/ or try: spillwatch-gateway status --config {:?}",
+            station.url, daemon.config
         ))?;
         stop.recv()?;
     }
     Ok(())
+}
+
+fn start_station(folder: &Path, uplink: &Uplink) -> anyhow::Result<Station> {
+    std::fs::write(folder.join("register.toml"), "sites.demo.address = 'A simulated manhole'")?;
+    let settings = format!(
+        "register = 'register.toml'\nweb.listen = '127.0.0.1:0'\nmqtt.broker = 'mqtt://{}'",
+        uplink.broker
+    );
+    let station = Station::start(Config::parse(&folder.join("station.toml"), &settings)?)?;
+    ensure!(station.listens_within(PATIENCE), "the station has not reached the demo's broker");
+    Ok(station)
 }
 
 /// What happens at which row.

@@ -7,9 +7,12 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use anyhow::ensure;
 use rumqttd::local::{LinkRx, LinkTx};
 use rumqttd::{Broker, Config, ConnectionSettings, Notification, RouterConfig, ServerSettings};
 use spillwatch_messages::Message;
+
+const STARTS_WITHIN: Duration = Duration::from_secs(10);
 
 /// The connections that the line carries. `None` while it is cut.
 type Line = Arc<Mutex<Option<Vec<TcpStream>>>>;
@@ -17,6 +20,8 @@ type Line = Arc<Mutex<Option<Vec<TcpStream>>>>;
 pub struct Uplink {
     /// Where the gateway connects.
     pub address: SocketAddr,
+    /// The broker itself, which no cut reaches.
+    pub broker: SocketAddr,
     line: Line,
     subscription: (LinkTx, LinkRx),
 }
@@ -30,8 +35,14 @@ impl Uplink {
         let mut subscription = broker.link("demo")?;
         subscription.0.subscribe("spillwatch/#")?;
         thread::spawn(move || broker.start().is_ok());
+        let began = Instant::now();
+        while let Err(error) = TcpStream::connect(far_end) {
+            ensure!(began.elapsed() < STARTS_WITHIN, "the demo's broker has not started: {error}");
+            thread::sleep(Duration::from_millis(5));
+        }
         let uplink = Self {
             address: near_end.local_addr()?,
+            broker: far_end,
             line: Arc::new(Mutex::new(Some(Vec::new()))),
             subscription,
         };

@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use anyhow::{Context, anyhow, bail, ensure};
 use spillwatch_daemon::{Span, leaves};
+use spillwatch_fleet::Site;
 use spillwatch_messages::lorawan::Command;
 use toml::{Table, Value};
 
-use super::operator::Site;
 use super::request::Request;
 
 /// What an empty file comes to: 0 stands for the configured value.

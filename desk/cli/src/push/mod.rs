@@ -1,7 +1,6 @@
 //! `spillwatch push`: sends settings, a model or a command to gateways, and shows what they said.
 
 mod answers;
-mod broker;
 mod downlinks;
 mod network_server;
 mod operator;

@@ -8,11 +8,11 @@ use base64::engine::general_purpose::STANDARD;
 use jiff::Timestamp;
 use rumqttc::QoS;
 use serde_json::json;
+use spillwatch_fleet::{Broker, Letter, NetworkServer, ServerKind};
 use spillwatch_messages::lorawan::{COMMAND_PORT, Command, Downlink};
 
-use super::broker::{Broker, Letter};
 use super::downlinks;
-use super::operator::{NetworkServer, Operator, ServerKind};
+use super::operator::Operator;
 use super::outcome::{Outcome, State};
 use super::request::Request;
 
@@ -45,11 +45,9 @@ impl<'a> Queue<'a> {
                 format!("--{kind} goes by LoRaWAN, and the operator's file has no [sites.{name}]")
             })?;
             match downlinks::commands(request, site) {
-                Ok(commands) => queue.devices.push(Device {
-                    site: name,
-                    id: site.device(server.kind)?,
-                    commands,
-                }),
+                Ok(commands) => {
+                    queue.devices.push(Device { site: name, id: server.device(site)?, commands })
+                }
                 Err(why) => queue.refused.push(Outcome {
                     kind: Some(kind.into()),
                     ..Outcome::new(name, State::Refused).because(why.to_string())
@@ -58,7 +56,7 @@ impl<'a> Queue<'a> {
         }
         if let Some(server) = operator.network_server.as_ref().filter(|_| !queue.devices.is_empty())
         {
-            queue.link = Some((server, server.connect(&queue.devices).context("network_server")?));
+            queue.link = Some((server, connect(server, &queue.devices).context("network_server")?));
         }
         Ok(queue)
     }
@@ -72,11 +70,12 @@ impl<'a> Queue<'a> {
             let serial = next_second()?;
             let message = |device: &mut Device| {
                 let downlink = Downlink { serial, command: device.commands.remove(0) };
-                (server.topic(&device.id), server.body(&device.id, downlink))
+                (server.downlink_topic(&device.id), body(server.kind, &device.id, downlink))
             };
             let messages = Vec::from_iter(devices.iter_mut().map(message));
             let letters = messages.iter().map(|(topic, body)| (topic.clone(), body.as_bytes()));
-            server.hand_over(&mut broker, &Vec::from_iter(letters)).context("network_server")?;
+            hand_over(server.kind, &mut broker, &Vec::from_iter(letters))
+                .context("network_server")?;
             let done = devices.extract_if(.., |device| device.commands.is_empty());
             outcomes.extend(done.map(|device| Outcome {
                 kind: Some(kind.into()),
@@ -88,50 +87,38 @@ impl<'a> Queue<'a> {
     }
 }
 
-impl NetworkServer {
-    fn connect(&self, devices: &[Device]) -> anyhow::Result<Broker> {
-        let mut broker = Broker::connect(&self.mqtt)?;
-        if self.kind == ServerKind::Chirpstack {
-            broker
-                .subscribe(&Vec::from_iter(devices.iter().map(|device| self.topic(&device.id))))?;
-        }
-        Ok(broker)
+fn connect(server: &NetworkServer, devices: &[Device]) -> anyhow::Result<Broker> {
+    let mut broker = Broker::connect(&server.mqtt)?;
+    if server.kind == ServerKind::Chirpstack {
+        let topics = devices.iter().map(|device| server.downlink_topic(&device.id));
+        broker.subscribe(&Vec::from_iter(topics))?;
     }
+    Ok(broker)
+}
 
-    /// Never retained, or the server would queue them again at each of its restarts.
-    fn hand_over(&self, broker: &mut Broker, letters: &[Letter]) -> anyhow::Result<()> {
-        match self.kind {
-            ServerKind::Chirpstack => {
-                broker.publish(letters, QoS::AtLeastOnce, false)?;
-                broker.expect_back(letters)
-            }
-            // It is its own broker, and offers only QoS 0.
-            ServerKind::ThingsStack => broker.publish(letters, QoS::AtMostOnce, false),
+/// Never retained, or the server would queue them again at each of its restarts.
+fn hand_over(kind: ServerKind, broker: &mut Broker, letters: &[Letter]) -> anyhow::Result<()> {
+    match kind {
+        ServerKind::Chirpstack => {
+            broker.publish(letters, QoS::AtLeastOnce, false)?;
+            broker.expect_back(letters)
         }
+        // It is its own broker, and offers only QoS 0.
+        ServerKind::ThingsStack => broker.publish(letters, QoS::AtMostOnce, false),
     }
+}
 
-    fn topic(&self, device: &str) -> String {
-        let application = &self.application;
-        match self.kind {
-            ServerKind::Chirpstack => {
-                format!("application/{application}/device/{device}/command/down")
-            }
-            ServerKind::ThingsStack => format!("v3/{application}/devices/{device}/down/push"),
+fn body(kind: ServerKind, device: &str, downlink: Downlink) -> String {
+    let payload = STANDARD.encode(downlink.encode());
+    let body = match kind {
+        ServerKind::Chirpstack => {
+            json!({ "devEui": device, "confirmed": false, "fPort": COMMAND_PORT, "data": payload })
         }
-    }
-
-    fn body(&self, device: &str, downlink: Downlink) -> String {
-        let payload = STANDARD.encode(downlink.encode());
-        let body = match self.kind {
-            ServerKind::Chirpstack => {
-                json!({ "devEui": device, "confirmed": false, "fPort": COMMAND_PORT, "data": payload })
-            }
-            ServerKind::ThingsStack => json!({
-                "downlinks": [{ "f_port": COMMAND_PORT, "frm_payload": payload, "priority": "NORMAL" }]
-            }),
-        };
-        body.to_string()
-    }
+        ServerKind::ThingsStack => json!({
+            "downlinks": [{ "f_port": COMMAND_PORT, "frm_payload": payload, "priority": "NORMAL" }]
+        }),
+    };
+    body.to_string()
 }
 
 /// Waits for a new second to begin, so no earlier call can have used it as a serial number.

@@ -1,12 +1,12 @@
 //! The operator's settings, as they are written. `configs/operator.toml` explains every key.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, anyhow, bail, ensure};
+use anyhow::{Context, ensure};
 use serde::Deserialize;
-use spillwatch_daemon::{Mqtt, Secret, parse_toml, read_text, valid_name};
-use spillwatch_messages::lorawan::MAX_NODE_CODE;
+use spillwatch_daemon::{Mqtt, Secret, parse_toml, read_text};
+use spillwatch_fleet::{NetworkServer, Register, Site};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -15,41 +15,21 @@ pub struct Operator {
     pub password: Option<Secret>,
     mqtt: Option<Mqtt>,
     pub network_server: Option<NetworkServer>,
+    register: Option<PathBuf>,
+    /// Those that have LoRaWAN.
     #[serde(default)]
     pub sites: BTreeMap<String, Site>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct NetworkServer {
-    pub kind: ServerKind,
-    pub application: String,
-    pub mqtt: Mqtt,
-}
-
-#[derive(Clone, Copy, PartialEq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum ServerKind {
-    Chirpstack,
-    ThingsStack,
-}
-
-/// A site that has LoRaWAN.
-#[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields, default)]
-pub struct Site {
-    pub dev_eui: Option<String>,
-    pub device_id: Option<String>,
-    /// Their codes, by name.
-    pub nodes: BTreeMap<String, u8>,
-    /// Whether it has MQTT too.
-    pub mqtt: bool,
 }
 
 impl Operator {
     pub fn read(path: &Path) -> anyhow::Result<Self> {
         let mut operator: Self = parse_toml(path, &read_text(path)?)?;
         operator.anchor_paths(path.parent().unwrap_or(path));
+        if let Some(register) = &operator.register {
+            let listed = Register::read(register)?.sites.into_iter();
+            let with_lorawan = listed.filter(|(_, site)| site.dev_eui.is_some());
+            operator.sites = with_lorawan.chain(operator.sites).collect();
+        }
         operator.validate().with_context(|| path.display().to_string())?;
         Ok(operator)
     }
@@ -65,7 +45,8 @@ impl Operator {
     }
 
     fn anchor_paths(&mut self, folder: &Path) {
-        self.signing_key.iter_mut().for_each(|path| *path = folder.join(&path));
+        let paths = self.signing_key.iter_mut().chain(&mut self.register);
+        paths.for_each(|path| *path = folder.join(&path));
         self.password.iter_mut().for_each(|password| password.anchor(folder));
         let of_server = self.network_server.as_mut().map(|server| &mut server.mqtt);
         self.mqtt.iter_mut().chain(of_server).for_each(|mqtt| mqtt.anchor_paths(folder));
@@ -77,60 +58,12 @@ impl Operator {
             ensure!(self.sites.is_empty(), "sites: they have LoRaWAN, so add [network_server]");
             return Ok(());
         };
-        server.mqtt.validate().map_err(|error| anyhow!("network_server.{error:#}"))?;
-        ensure!(
-            is_id(&server.application),
-            "network_server.application: expected its id, as the server's MQTT topics have it"
-        );
-        let mut devices = HashMap::new();
+        server.validate()?;
         for (name, site) in &self.sites {
-            let key = format!("sites.{name}");
-            valid_name(&key, name)?;
-            let device = site.device(server.kind).with_context(|| key.clone())?;
-            if let Some(other) = devices.insert(device, name) {
-                bail!("{key}: it has the same device as sites.{other}");
-            }
-            site.validate_codes(&key)?;
+            server.device(site).with_context(|| format!("sites.{name}"))?;
         }
-        Ok(())
+        Register { sites: self.sites.clone(), ..Register::default() }.validate()
     }
-}
-
-impl Site {
-    /// As the server's topics name it.
-    pub fn device(&self, server: ServerKind) -> anyhow::Result<String> {
-        match server {
-            ServerKind::Chirpstack => {
-                let is_eui = |eui: &String| {
-                    eui.len() == 16 && eui.chars().all(|digit| digit.is_ascii_hexdigit())
-                };
-                let eui = self.dev_eui.as_ref().map(|eui| eui.replace([' ', ':', '-'], ""));
-                let eui = eui.filter(is_eui).map(|eui| eui.to_lowercase());
-                eui.context("ChirpStack needs `dev_eui`, as 16 hexadecimal digits")
-            }
-            ServerKind::ThingsStack => (self.device_id.clone().filter(|id| is_id(id)))
-                .context("The Things Stack needs `device_id`, as its console shows it"),
-        }
-    }
-
-    fn validate_codes(&self, key: &str) -> anyhow::Result<()> {
-        let mut names = HashMap::new();
-        for (name, code) in &self.nodes {
-            ensure!(
-                (1..=MAX_NODE_CODE).contains(code),
-                "{key}.nodes.{name}: expected the node's code, from 1 to {MAX_NODE_CODE}"
-            );
-            if let Some(other) = names.insert(code, name) {
-                bail!("{key}.nodes.{name}: `{other}` has the same code");
-            }
-        }
-        Ok(())
-    }
-}
-
-/// It becomes one level of a topic.
-fn is_id(text: &str) -> bool {
-    !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_@.".contains(c))
 }
 
 #[cfg(test)]

@@ -1,11 +1,11 @@
 //! Signs an order for each site, and leaves it on the broker.
 
 use anyhow::Context;
+use spillwatch_fleet::Broker;
 use spillwatch_messages::FORMAT;
 use spillwatch_messages::push::{Kind, Order, Push, model_file_topic};
 
 use super::answers::Answers;
-use super::broker::Broker;
 use super::operator::Operator;
 use super::retained::{Held, Retained};
 use super::serial;

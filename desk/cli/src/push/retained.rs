@@ -5,10 +5,9 @@ use std::time::{Duration, Instant};
 
 use rumqttc::Publish;
 use spillwatch_daemon::Mqtt;
+use spillwatch_fleet::Broker;
 use spillwatch_messages::push::{Kind, Push, Receipt, sha256};
 use spillwatch_messages::{Body, Health, Message, health_topic};
-
-use super::broker::Broker;
 
 /// Some brokers look up retained messages beside their other work, and send them late.
 const STRAGGLERS_WITHIN: Duration = Duration::from_millis(200);

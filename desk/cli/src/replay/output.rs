@@ -6,10 +6,10 @@ use std::io::{self, Write};
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 use spillwatch_detect::{Cause, Fault, Incident, Mark, Notice};
+use spillwatch_drawing::words::{number, percent};
 use spillwatch_recordings::Row;
 
 use crate::progress::plain;
-use crate::report::words::{number, percent};
 
 /// The table names this many channels of an incident, and counts the rest.
 const CHANNELS_SHOWN: usize = 2;

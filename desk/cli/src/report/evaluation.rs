@@ -1,10 +1,10 @@
 //! The page of `evaluate`.
 
 use maud::{Markup, html};
+use spillwatch_drawing::scale::{axis, left};
+use spillwatch_drawing::words::{count, duration};
 use spillwatch_learn::evaluate::{Answer, Evaluation, Figures, Scores, Share, Split};
 
-use super::scale::{axis, left};
-use super::words::{count, duration};
 use super::{findings, page};
 
 pub fn evaluation(evaluation: &Evaluation, scores: &Scores) -> Markup {

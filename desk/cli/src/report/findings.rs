@@ -1,10 +1,9 @@
 //! What an evaluation found, in the words that its table and its page share.
 
+use spillwatch_drawing::words::{NONE, count, duration, percent};
 use spillwatch_learn::evaluate::{
     Delays, Evaluation, Figures, Pair, Scores, Setting, Share, Split,
 };
-
-use super::words::{NONE, count, duration, percent};
 
 pub const SIMULATED: &str =
     "Some or all of the runs are simulated, so these figures say nothing about a real probe.";

@@ -5,8 +5,6 @@
 mod evaluation;
 pub mod findings;
 mod replay;
-mod scale;
-pub mod words;
 
 use std::path::{Path, PathBuf};
 
@@ -43,7 +41,7 @@ fn page(title: &str, subtitle: &str, simulated: bool, body: Markup) -> Markup {
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
                 title { (title) @if simulated { " (simulated)" } " · spillwatch" }
-                style { (PreEscaped(include_str!("style.css"))) }
+                style { (PreEscaped(spillwatch_drawing::STYLE)) (PreEscaped(include_str!("style.css"))) }
             }
             body {
                 header {

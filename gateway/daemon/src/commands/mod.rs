@@ -13,7 +13,7 @@ mod swap;
 use std::path::Path;
 
 use crate::config::Config;
-pub use export::parse_time;
+pub use export::{parse_label, parse_time};
 use run::with_gateway;
 pub use swap::Part;
 

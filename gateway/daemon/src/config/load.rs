@@ -7,7 +7,7 @@ use anyhow::Context;
 use toml::Table;
 
 use super::layers::PushedFile;
-use super::parse::{parse_toml, read_text};
+use super::parse::{from_table, parse_toml, read_text};
 use super::pushed::{Pushed, ensure_suits, leaves};
 use super::{Config, Layers, default_data_dir};
 
@@ -37,6 +37,11 @@ impl Config {
             Layers { path: std::path::absolute(path)?, local: text.into(), ..Layers::default() };
         let config = Self { path: path.into(), ..parse_toml(path, text)? };
         config.finish(layers).with_context(|| path.display().to_string())
+    }
+
+    /// Checked as far as that can be done away from the site.
+    pub fn of_table(table: Table) -> anyhow::Result<Self> {
+        from_table(table)?.finish(Layers::default())
     }
 
     /// For a local file that has `error`, which is returned if it never was any better.

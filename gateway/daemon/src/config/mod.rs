@@ -26,10 +26,10 @@ use spillwatch_recordings::{DateOrder, Decimal};
 pub use figures::{Figure, Figures};
 pub use layers::{Layers, PushedModel};
 pub use origins::{Origin, Setting};
-pub use parse::{parse_toml, read_text, suggestion};
-pub use pushed::{check_pushed, leaves};
+pub use parse::{parse_toml, read_text, read_text_within, suggestion};
+pub use pushed::{check_pushed, lay_over, leaves};
 pub use resolve::Source;
-pub use validate::{ensure_harmless_are_known, valid_name};
+pub use validate::{ensure_harmless_are_known, valid_name, within};
 use values::{Board, Size, UtcOffset};
 pub use values::{Broker, Energy, Secret, Span};
 
@@ -179,7 +179,9 @@ impl Default for Remote {
 fn is_secret(path: &[&str]) -> bool {
     let name = path.last().copied().unwrap_or_default();
     let is_key = name == "key" || name.ends_with("_key");
-    name == "password" || path == ["modem", "pin"] || (is_key && name != "power_key")
+    ["password", "secret", "logins"].contains(&name)
+        || path == ["modem", "pin"]
+        || (is_key && name != "power_key")
 }
 
 fn default_answer_within() -> Span {

@@ -1,7 +1,7 @@
 //! Reads the file, and says where a mistake is and what was probably meant.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{ErrorKind, Read};
 use std::path::Path;
 
 use anyhow::{Context, anyhow, ensure};
@@ -12,14 +12,23 @@ use super::{Config, is_secret};
 const MAX_BYTES: u64 = 256 << 10;
 
 pub fn read_text(path: &Path) -> anyhow::Result<String> {
+    read_text_within(path, MAX_BYTES)
+}
+
+pub fn read_text_within(path: &Path, most_bytes: u64) -> anyhow::Result<String> {
     let mut text = String::new();
     let read = File::open(path).and_then(|file| {
-        encoding_rs_io::DecodeReaderBytes::new(file.take(MAX_BYTES + 1)).read_to_string(&mut text)
+        encoding_rs_io::DecodeReaderBytes::new(file.take(most_bytes + 1)).read_to_string(&mut text)
     });
-    read.with_context(|| format!("cannot read the configuration {}", path.display()))?;
     ensure!(
-        text.len() as u64 <= MAX_BYTES,
-        "{}: a configuration has at most {MAX_BYTES} bytes",
+        !read.as_ref().is_err_and(|error| error.kind() == ErrorKind::InvalidData),
+        "{}: it is not in UTF-8. Save it as that",
+        path.display()
+    );
+    read.with_context(|| format!("cannot read {}", path.display()))?;
+    ensure!(
+        text.len() as u64 <= most_bytes,
+        "{}: such a file has at most {most_bytes} bytes",
         path.display()
     );
     Ok(text)

@@ -121,12 +121,16 @@ impl Pushed {
     }
 
     pub fn over(&self, local: &Table) -> anyhow::Result<Config> {
-        let layer =
-            |table: &Table| config::File::from_str(&table.to_string(), config::FileFormat::Toml);
-        let layers = config::Config::builder().add_source(layer(local)).add_source(layer(&self.0));
-        // By way of a table, since `config` itself would round 1.5 into an integer.
-        from_table(layers.build()?.try_deserialize()?)
+        from_table(lay_over(local, &self.0)?)
     }
+}
+
+/// Key by key. It gives a table, since `config` itself would round 1.5 into an integer.
+pub fn lay_over(under: &Table, over: &Table) -> anyhow::Result<Table> {
+    let layer =
+        |table: &Table| config::File::from_str(&table.to_string(), config::FileFormat::Toml);
+    let layers = config::Config::builder().add_source(layer(under)).add_source(layer(over));
+    Ok(layers.build()?.try_deserialize()?)
 }
 
 /// All that can be checked without the site's own file.

@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use spillwatch_detect::{self as detect, Model};
@@ -138,6 +139,18 @@ impl Config {
         self.secrets().for_each(|secret| *secret = Secret::Text("0".repeat(32)));
         let cellular = self.modem.as_ref().map(|modem| modem.settings(None));
         Ok(Settings { cellular, lora: self.lora()?, ..self.settings()? })
+    }
+
+    /// How often it is heard when all is quiet: by MQTT, and by LoRaWAN.
+    pub fn paces(&self) -> (Option<Duration>, Option<Duration>) {
+        let wake_every = self.sleep.as_ref().map(|sleep| sleep.settings().wake_every);
+        let connect_every = self.modem.as_ref().map(|modem| modem.connect_every.0);
+        let by_mqtt = self.mqtt.as_ref().map(|mqtt| mqtt.health_every.0);
+        let by_lorawan = self.lorawan.as_ref().map(|lorawan| lorawan.heartbeat_every());
+        (
+            by_mqtt.and(by_mqtt.max(wake_every).max(connect_every)),
+            by_lorawan.and(by_lorawan.max(wake_every)),
+        )
     }
 
     /// In the order of [`Settings::nodes`].

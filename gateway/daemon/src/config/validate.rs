@@ -268,7 +268,7 @@ pub fn valid_name(key: &str, name: &str) -> anyhow::Result<()> {
     Ok(())
 }
 
-pub(super) fn within(
+pub fn within(
     key: &str,
     span: Option<Span>,
     range: RangeInclusive<Duration>,

@@ -5,13 +5,19 @@ use std::time::Duration;
 
 use anyhow::Context;
 use jiff::tz::Offset;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use spillwatch_board::Output;
 
 /// A duration as people write it.
-#[derive(Clone, Copy, Deserialize)]
-#[serde(try_from = "TextOrNumber")]
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "TextOrNumber")]
 pub struct Span(pub Duration);
+
+impl From<Span> for String {
+    fn from(span: Span) -> Self {
+        humantime::format_duration(span.0).to_string()
+    }
+}
 
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "expected a time with its unit, such as \"15 min\"")]

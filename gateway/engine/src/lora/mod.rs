@@ -24,6 +24,7 @@ use budget::Budget;
 use ledger::{Counters, Ledger};
 use queue::{Queue, Waiting};
 use schedule::Job;
+pub use schedule::fair_heartbeat_ms;
 pub use settings::{Activation, LoraSettings};
 
 /// Where a manhole is likely to be heard, and within every region's dwell time.

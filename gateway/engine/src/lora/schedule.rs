@@ -192,16 +192,19 @@ impl Link {
             && self.downlink_at(purpose) <= now
     }
 
-    /// Evenly spread over the day, with room left for one link check.
     pub(super) fn heartbeat_every_ms(&self) -> u64 {
         let wanted = self
             .memory
             .heartbeat_every_ms
             .unwrap_or(self.settings.heartbeat_every.as_millis() as u64);
         let wanted = wanted - (self.early.as_millis() as u64).min(wanted / 2);
-        let a_day = Purpose::Routine.share_us()
-            / airtime_us(self.spreading_factor(Job::Heartbeat), OVERHEAD + Alert::BYTES)
-            - 1;
-        if self.settings.fair_use { wanted.max(DAY / u64::from(a_day)) } else { wanted }
+        let allowed = fair_heartbeat_ms(self.spreading_factor(Job::Heartbeat));
+        if self.settings.fair_use { wanted.max(allowed) } else { wanted }
     }
+}
+
+/// The least time between heartbeats under fair use: evenly spread over the day, with room left for one link check.
+pub fn fair_heartbeat_ms(spreading_factor: u8) -> u64 {
+    let a_day = Purpose::Routine.share_us() / airtime_us(spreading_factor, OVERHEAD + Alert::BYTES);
+    DAY / u64::from(a_day - 1)
 }

@@ -1,17 +1,15 @@
 //! The page of `replay`.
 
-mod columns;
-mod plot;
 #[cfg(test)]
 mod tests;
 mod trace;
 
 use maud::{Markup, html};
 use spillwatch_detect::{Cause, Incident, Mark};
+use spillwatch_drawing::plot::{self, Band, Plot};
+use spillwatch_drawing::words::{NONE, count, duration, number, percent};
 
 use super::page;
-use super::words::{NONE, count, duration, number, percent};
-use plot::Plot;
 use trace::Entry;
 pub use trace::Trace;
 
@@ -48,7 +46,15 @@ fn section(trace: &Trace, id: &str) -> Markup {
     let scale = trace.whole.scale(trace.zero);
     let entries: Vec<&Entry> = trace.entries.values().collect();
     let channels = (0..trace.channels.len()).collect();
-    let whole = Plot { trace, columns: &trace.whole, scale, channels, entries: &entries };
+    let bands = entries.iter().map(|entry| band(&entry.incident, id)).collect();
+    let whole = Plot {
+        names: &trace.channels,
+        columns: &trace.whole,
+        scale,
+        channels,
+        bands,
+        as_envelope: false,
+    };
     let is_small = |entry: &Entry| {
         let Incident { onset, end, .. } = entry.incident;
         let end = end.map_or(scale.to_ms, |end| end.clock_ms);
@@ -66,8 +72,8 @@ fn section(trace: &Trace, id: &str) -> Markup {
                 ". " (count(trace.spills, "spill"))
                 @if trace.others > 0 { " and " (count(trace.others, "other incident")) } "."
             }
-            (plot::legend())
-            (whole.draw(id, "whole"))
+            (plot::legend(true))
+            (whole.draw(id))
             @if !close_ups.is_empty() {
                 h3 { @if close_ups.len() < trace.spills { "The strongest spills, close up" } @else { "Close up" } }
                 .columns { @for close_up in &close_ups { (close_up) } }
@@ -95,14 +101,28 @@ fn close_up(trace: &Trace, entry: &Entry, id: &str) -> Option<Markup> {
     let columns = &trace.close_ups.get(&incident.number)?.columns;
     let place = |name| trace.channels.iter().position(|channel| channel == name);
     let channels = incident.channels.iter().filter_map(place).take(CHANNELS_SHOWN).collect();
-    let plot =
-        Plot { trace, columns, scale: columns.scale(entry.zero), channels, entries: &[entry] };
+    let (scale, bands) = (columns.scale(entry.zero), vec![band(incident, id)]);
+    let plot = Plot { names: &trace.channels, columns, scale, channels, bands, as_envelope: false };
     Some(html! {
         figure {
             figcaption { b { (incident.number) ". " (what(incident)) } " " span.quiet { (entry.zero.tell(incident.onset.clock_ms)) } }
-            (plot.draw(id, &incident.number.to_string()))
+            (plot.draw(&format!("{id}-{}", incident.number)))
         }
     })
+}
+
+fn band<'a>(incident: &'a Incident, id: &str) -> Band<'a> {
+    Band {
+        is_spill: incident.cause == Cause::Spill,
+        channels: &incident.channels,
+        onset_ms: incident.onset.clock_ms,
+        alarm_ms: Some(incident.alarm.clock_ms),
+        named_ms: incident.named.map(|mark| mark.clock_ms),
+        end_ms: incident.end.map(|mark| mark.clock_ms),
+        number: incident.number,
+        title: what(incident),
+        href: format!("#{id}-{}", incident.number),
+    }
 }
 
 fn table(entries: &[&Entry], id: &str) -> Markup {
@@ -125,7 +145,7 @@ fn table(entries: &[&Entry], id: &str) -> Markup {
             thead { tr { th { "incident" } @for &column in &used { th { (COLUMNS[column]) } } } }
             @for (entry, row) in entries.iter().zip(&rows) {
                 tr id={ (id) "-" (entry.incident.number) } {
-                    th scope="row" class=(plot::kind(&entry.incident)) { (entry.incident.number) ". " (what(&entry.incident)) }
+                    th scope="row" class=(plot::kind(entry.incident.cause == Cause::Spill)) { (entry.incident.number) ". " (what(&entry.incident)) }
                     @for (column, cell) in used.iter().map(|&column| (COLUMNS[column], &row[column])) {
                         td data-column=(column) .none[cell.is_none()] { @if let Some(cell) = cell { (cell) } @else { (NONE) } }
                     }

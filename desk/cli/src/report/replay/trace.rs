@@ -3,10 +3,9 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use spillwatch_detect::{Cause, Finding, Incident, Notice, Phase};
+use spillwatch_drawing::columns::Columns;
+use spillwatch_drawing::scale::Zero;
 use spillwatch_recordings::Row;
-
-use super::columns::Columns;
-use crate::report::scale::Zero;
 
 const COLUMNS: u64 = 1500;
 const MOST_INCIDENTS: usize = 300;

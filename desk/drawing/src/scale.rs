@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use maud::{Markup, html};
 
-use super::words::duration;
+use crate::words::duration;
 
 const SECOND: i64 = 1000;
 const MINUTE: i64 = 60 * SECOND;

@@ -19,8 +19,8 @@ const LOGIN_WITHIN: Duration = Duration::from_secs(8);
 /// Enough for a model on a slow line.
 const ANSWER_WITHIN: Duration = Duration::from_secs(30);
 const ECHO_WITHIN: Duration = Duration::from_secs(2);
-/// MQTT's own limit, so that a push can take the place of whatever lies on its topic.
-const LARGEST_PACKET: usize = 256 << 20;
+/// MQTT's own limit. A packet above a lower one would end every connection until someone removed it.
+pub const LARGEST_PACKET: usize = 256 << 20;
 
 pub struct Broker {
     name: String,

@@ -3,13 +3,10 @@
 use std::fmt::Write;
 
 use maud::{Markup, html};
-use spillwatch_detect::{Cause, Incident, Mark};
 
-use super::columns::{Cell, Column, Columns, widen};
-use super::trace::{Entry, Trace};
-use super::what;
-use crate::report::scale::{Scale, axis, left};
-use crate::report::words::number;
+use crate::columns::{Cell, Column, Columns, widen};
+use crate::scale::{Scale, axis, left};
+use crate::words::number;
 
 /// The drawing's own units. The page stretches it to fit.
 const WIDTH: f64 = 4000.0;
@@ -21,17 +18,36 @@ const MOST_MARKED: usize = 12;
 const NUMBER_ROOM: f64 = 8.0;
 
 pub struct Plot<'a> {
-    pub trace: &'a Trace,
+    /// Of every channel of `columns`.
+    pub names: &'a [String],
     pub columns: &'a Columns,
     pub scale: Scale,
+    /// Those to draw.
     pub channels: Vec<usize>,
-    pub entries: &'a [&'a Entry],
+    pub bands: Vec<Band<'a>>,
+    /// Each column's extremes are joined to the next one's, for readings that are themselves ranges.
+    pub as_envelope: bool,
 }
 
-pub fn legend() -> Markup {
+/// An incident, on the plot's clock.
+pub struct Band<'a> {
+    /// A spill lies behind every channel, and anything else behind its own `channels`.
+    pub is_spill: bool,
+    pub channels: &'a [String],
+    pub onset_ms: u64,
+    pub alarm_ms: Option<u64>,
+    pub named_ms: Option<u64>,
+    pub end_ms: Option<u64>,
+    pub number: u64,
+    pub title: String,
+    pub href: String,
+}
+
+pub fn legend(with_baseline: bool) -> Markup {
     html! {
         p.legend {
-            @for line in ["reading", "baseline"] { span class={ "key line " (line) } { (line) } }
+            span.key.line.reading { "reading" }
+            @if with_baseline { span.key.line.baseline { "baseline" } }
             span.key.band.spill { "spill, from onset to end" }
             @for moment in ["alarm", "name"] { span class={ "key moment " (moment) } { (moment) } }
             span.key.band.other { "fault or limit" }
@@ -40,19 +56,20 @@ pub fn legend() -> Markup {
     }
 }
 
-pub fn kind(incident: &Incident) -> &'static str {
-    if incident.cause == Cause::Spill { "spill" } else { "other" }
+/// The class that gives an incident its colour.
+pub fn kind(is_spill: bool) -> &'static str {
+    if is_spill { "spill" } else { "other" }
 }
 
 impl Plot<'_> {
-    /// `section` and `name` together are unique in the page.
-    pub fn draw(&self, section: &str, name: &str) -> Markup {
-        let backdrop = format!("{section}-backdrop-{name}");
+    /// `name` is unique in the page.
+    pub fn draw(&self, name: &str) -> Markup {
+        let backdrop = format!("backdrop-{name}");
         let stretches = self.columns.stretches();
         html! {
             .plot {
                 svg.hidden { defs { g id=(backdrop) { (self.backdrop()) } } }
-                @if self.entries.len() > 1 { (self.numbers(section)) }
+                @if self.bands.len() > 1 { (self.numbers()) }
                 @if self.channels.len() > 4 { (axis(&self.scale.ticks())) }
                 @for &channel in &self.channels { (self.channel(channel, &stretches, &backdrop)) }
                 (axis(&self.scale.ticks()))
@@ -65,48 +82,42 @@ impl Plot<'_> {
         let upright = |x: f64| format!("M{x:.0} 0V{HEIGHT}");
         let grid: String =
             self.scale.ticks().iter().map(|t| upright(t.0 * WIDTH / 100.0)).collect();
-        let moment = |mark: Mark| upright(self.x(mark.clock_ms));
+        let moment = |clock_ms: u64| upright(self.x(clock_ms));
         html! {
             path.grid d=(grid) {}
-            @for Entry { incident, .. } in self.entries {
-                @if incident.cause == Cause::Spill { (self.band(incident)) }
-            }
-            @for Entry { incident, .. } in self.entries.iter().filter(|_| self.entries.len() <= MOST_MARKED) {
-                @if incident.cause == Cause::Spill { path.alarm d=(moment(incident.alarm)) {} }
-                @if let Some(named) = incident.named { path.name d=(moment(named)) {} }
+            @for band in self.bands.iter().filter(|band| band.is_spill) { (self.band(band)) }
+            @for band in self.bands.iter().filter(|_| self.bands.len() <= MOST_MARKED) {
+                @if let Some(ms) = band.alarm_ms.filter(|_| band.is_spill) { path.alarm d=(moment(ms)) {} }
+                @if let Some(ms) = band.named_ms { path.name d=(moment(ms)) {} }
             }
         }
     }
 
-    fn band(&self, incident: &Incident) -> Markup {
-        let from = self.x(incident.onset.clock_ms);
-        let to = incident.end.map_or(WIDTH, |end| self.x(end.clock_ms));
-        html! { path class={ "band " (kind(incident)) } d=(format!("M{from:.0} 0H{to:.0}V{HEIGHT}H{from:.0}z")) {} }
+    fn band(&self, band: &Band) -> Markup {
+        let (from, to) = (self.x(band.onset_ms), band.end_ms.map_or(WIDTH, |ms| self.x(ms)));
+        html! { path class={ "band " (kind(band.is_spill)) } d=(format!("M{from:.0} 0H{to:.0}V{HEIGHT}H{from:.0}z")) {} }
     }
 
-    /// Links to the table.
-    fn numbers(&self, section: &str) -> Markup {
+    fn numbers(&self) -> Markup {
         let mut free_from = 0.0;
-        let placed = self.entries.iter().filter_map(|Entry { incident, .. }| {
-            let place = self.scale.place(incident.onset.clock_ms);
+        let placed = self.bands.iter().filter_map(|band| {
+            let place = self.scale.place(band.onset_ms);
             (place >= free_from).then(|| {
                 free_from = place + NUMBER_ROOM;
-                (place, incident)
+                (place, band)
             })
         });
         html! {
             .numbers {
-                @for (place, incident) in placed {
-                    a class=(kind(incident)) href={ "#" (section) "-" (incident.number) } style=(left(place)) title=(what(incident)) {
-                        (incident.number)
-                    }
+                @for (place, band) in placed {
+                    a class=(kind(band.is_spill)) href=(band.href) style=(left(place)) title=(band.title) { (band.number) }
                 }
             }
         }
     }
 
     fn channel(&self, channel: usize, stretches: &[&[Column]], backdrop: &str) -> Markup {
-        let name = &self.trace.channels[channel];
+        let name = &self.names[channel];
         let cells = stretches.iter().copied().flatten().map(|column| column.cells[channel]);
         let range = cells.fold([f32::NAN; 2], |all, c| widen(widen(all, c.readings), c.baseline));
         let [low, high] = range.map(f64::from);
@@ -114,29 +125,30 @@ impl Plot<'_> {
             let share = if high > low { (high - f64::from(value)) / (high - low) } else { 0.5 };
             PADDING + share * (HEIGHT - 2.0 * PADDING)
         };
-        let line = |part: fn(Cell) -> [f32; 2]| {
+        let line = |part: fn(Cell) -> [f32; 2], as_envelope: bool| {
             let point = |c: &Column| (self.x(c.clock_ms), part(c.cells[channel]).map(y));
             let has = |column: &Column| !part(column.cells[channel])[0].is_nan();
             let unbroken = stretches.iter().flat_map(|stretch| stretch.split(|c| !has(c)));
-            unbroken.map(|columns| path(columns.iter().map(point))).collect::<String>()
+            let draw = if as_envelope { envelope } else { path };
+            unbroken
+                .map(|columns| draw(&Vec::from_iter(columns.iter().map(point))))
+                .collect::<String>()
         };
         let gaps: String = (self.columns.gaps(channel).into_iter())
             .map(|gap| format!("M{:.0} {HEIGHT}H{:.0}", self.x(gap.start), self.x(gap.end)))
             .collect();
         // Enough digits to tell the two ends apart.
         let digits = ((high.abs().max(low.abs()) / (high - low)).log10() as usize).min(4) + 3;
-        let own = |incident: &&Incident| {
-            incident.cause != Cause::Spill && incident.channels.contains(name)
-        };
+        let own = |band: &&Band| !band.is_spill && band.channels.contains(name);
         html! {
             .channel {
                 p { (name) @if low.is_nan() { span.quiet { " has no readings" } } }
                 .range { @if !low.is_nan() { span { (number(high, digits)) } span { (number(low, digits)) } } }
                 svg viewBox=(format!("0 0 {WIDTH} {HEIGHT}")) preserveAspectRatio="none" role="img" aria-label=(name) {
                     use href={ "#" (backdrop) } {}
-                    @for incident in self.entries.iter().map(|entry| &entry.incident).filter(own) { (self.band(incident)) }
-                    path.baseline d=(line(|cell| cell.baseline)) {}
-                    path.reading d=(line(|cell| cell.readings)) {}
+                    @for band in self.bands.iter().filter(own) { (self.band(band)) }
+                    path.baseline d=(line(|cell| cell.baseline, false)) {}
+                    path.reading.envelope[self.as_envelope] d=(line(|cell| cell.readings, self.as_envelope)) {}
                     path.gap d=(gaps) {}
                 }
             }
@@ -148,8 +160,19 @@ impl Plot<'_> {
     }
 }
 
+/// Along the least of each column, and back along the greatest.
+fn envelope(points: &[(f64, [f64; 2])]) -> String {
+    let out = points.iter().map(|(x, [least, _])| (x, least));
+    let back = points.iter().rev().map(|(x, [_, greatest])| (x, greatest));
+    let mut path = String::from("M");
+    for (x, y) in out.chain(back) {
+        let _ = write!(path, "{} {} ", x.round() as i32, y.round() as i32);
+    }
+    path + "z"
+}
+
 /// One line through both extremes of each column, the nearer one first. A lone point is a dot.
-fn path(points: impl Iterator<Item = (f64, [f64; 2])>) -> String {
+fn path(points: &[(f64, [f64; 2])]) -> String {
     let (mut path, mut last) = (String::new(), None::<f64>);
     for (x, extremes) in points {
         let [mut from, mut to] = extremes.map(f64::round);

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::report::scale::{Scale, Zero};
+use crate::scale::{Scale, Zero};
 
 /// Where samples are sparser than columns, a pause of this many usual ones is a gap.
 const GAP_PAUSES: u64 = 3;
@@ -22,6 +22,8 @@ pub struct Column {
     samples: u64,
     /// Of its first sample.
     pub clock_ms: u64,
+    /// When the next sample is due at the latest, if that is known. Otherwise gaps are told from the spacing.
+    until_ms: Option<u64>,
     pub cells: Vec<Cell>,
 }
 
@@ -35,6 +37,10 @@ pub struct Cell {
 }
 
 impl Cell {
+    pub fn of(readings: [f32; 2], baseline: f32) -> Self {
+        Self { readings, baseline: [baseline; 2], missing: readings[0].is_nan() }
+    }
+
     fn merge(&mut self, other: Cell) {
         self.readings = widen(self.readings, other.readings);
         self.baseline = widen(self.baseline, other.baseline);
@@ -53,6 +59,17 @@ impl Columns {
     }
 
     pub fn push(&mut self, clock_ms: u64, readings: &[f32], baseline: &[f32]) {
+        let cells = readings.iter().zip(baseline).map(|(&it, &level)| Cell::of([it; 2], level));
+        self.push_cells(clock_ms, None, cells);
+    }
+
+    /// Whatever comes after `until_ms` follows a gap.
+    pub fn push_cells(
+        &mut self,
+        clock_ms: u64,
+        until_ms: Option<u64>,
+        cells: impl Iterator<Item = Cell>,
+    ) {
         if self.filled.is_empty() {
             self.from_ms = clock_ms;
         }
@@ -62,14 +79,12 @@ impl Columns {
             self.halve();
         }
         let index = along_ms / self.width_ms;
-        let cells = readings.iter().zip(baseline).map(|(&reading, &level)| Cell {
-            readings: [reading; 2],
-            baseline: [level; 2],
-            missing: reading.is_nan(),
-        });
         match self.filled.last_mut() {
-            Some(last) if last.index == index => last.absorb(1, cells),
-            _ => self.filled.push(Column { index, samples: 1, clock_ms, cells: cells.collect() }),
+            Some(last) if last.index == index => last.absorb(1, clock_ms, until_ms, cells),
+            _ => {
+                let cells = cells.collect();
+                self.filled.push(Column { index, samples: 1, clock_ms, until_ms, cells });
+            }
         }
     }
 
@@ -79,7 +94,8 @@ impl Columns {
         self.filled.dedup_by(|later, earlier| {
             let same = later.index == earlier.index;
             if same {
-                earlier.absorb(later.samples, later.cells.iter().copied());
+                let cells = later.cells.iter().copied();
+                earlier.absorb(later.samples, later.clock_ms, later.until_ms, cells);
             }
             same
         });
@@ -97,7 +113,8 @@ impl Columns {
         let usual = pauses.get(pauses.len() / 2).copied().unwrap_or(1);
         let joined = |earlier: &Column, later: &Column| {
             let dense = usual == 1 && earlier.samples.max(later.samples) > GAP_PAUSES;
-            pause(earlier, later) <= if dense { 1 } else { GAP_PAUSES * usual }
+            let is_usual = pause(earlier, later) <= if dense { 1 } else { GAP_PAUSES * usual };
+            earlier.until_ms.map_or(is_usual, |until_ms| later.clock_ms <= until_ms)
         };
         self.filled.chunk_by(joined).collect()
     }
@@ -127,8 +144,17 @@ impl Columns {
 }
 
 impl Column {
-    fn absorb(&mut self, samples: u64, cells: impl Iterator<Item = Cell>) {
-        self.samples += samples;
-        self.cells.iter_mut().zip(cells).for_each(|(own, cell)| own.merge(cell));
+    fn absorb(
+        &mut self,
+        samples: u64,
+        clock_ms: u64,
+        until_ms: Option<u64>,
+        cells: impl Iterator<Item = Cell>,
+    ) {
+        let is_late = self.until_ms.is_some_and(|due_ms| clock_ms > due_ms);
+        (self.samples, self.until_ms) = (self.samples + samples, self.until_ms.max(until_ms));
+        for (own, cell) in self.cells.iter_mut().zip(cells) {
+            own.merge(Cell { missing: cell.missing || is_late, ..cell });
+        }
     }
 }
