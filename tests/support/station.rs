@@ -18,13 +18,15 @@ pub fn http() -> Agent {
 }
 
 impl Station {
-    /// Its log goes to `station.log`.
     pub fn start(bench: &Bench, config: &str) -> Self {
+        Self::within(bench, &format!("station --config {config}"))
+    }
+
+    /// Of any command that runs one. Its log goes to `station.log`.
+    pub fn within(bench: &Bench, arguments: &str) -> Self {
         bench.append("station.log", "");
         let before = bench.read("station.log").len();
-        let mut command = bench.desk(&format!("station --config {config}"));
-        let mut process =
-            bench.spawn(command.env("SSL_CERT_FILE", bench.path("ca.pem")), "station.log");
+        let mut process = bench.spawn(&mut bench.desk(arguments), "station.log");
         let url = try_for_a_while(|| {
             let log = bench.read("station.log").split_off(before);
             assert!(process.0.try_wait().unwrap().is_none(), "{log}");

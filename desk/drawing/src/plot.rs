@@ -138,7 +138,8 @@ impl Plot<'_> {
             .map(|gap| format!("M{:.0} {HEIGHT}H{:.0}", self.x(gap.start), self.x(gap.end)))
             .collect();
         // Enough digits to tell the two ends apart.
-        let digits = ((high.abs().max(low.abs()) / (high - low)).log10() as usize).min(4) + 3;
+        let closeness = if high > low { high.abs().max(low.abs()) / (high - low) } else { 1.0 };
+        let digits = (closeness.log10() as usize).min(4) + 3;
         let own = |band: &&Band| !band.is_spill && band.channels.contains(name);
         html! {
             .channel {

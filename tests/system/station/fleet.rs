@@ -12,6 +12,7 @@ use super::*;
 const SITES: u64 = 1000;
 const DAYS: i64 = 30;
 const KILLED_ON_DAYS: [i64; 3] = [4, 15, 27];
+const RAINY_DAY: i64 = 15;
 const SUBSTANCES: [&str; 4] = ["AMMONIA", "SULPHURIC_ACID", "ETHANOL", "unknown"];
 const TARGET: Duration = Duration::from_millis(200);
 
@@ -25,8 +26,12 @@ fn day_of(
 ) -> Vec<(String, Vec<u8>)> {
     let (number, mut all) = (gateway.dev_eui as i64, Vec::new());
     let (minutes, percent) = (SignedDuration::from_mins, 100 - 5 * ((day + number) % 17) as u8);
-    let onset = midnight + minutes((number * 7 + day * 131) % 1400);
-    let revisions = gateway.spill(onset, SUBSTANCES[(number + day) as usize % 4]);
+    let (minute, substance) = match day {
+        RAINY_DAY => (600 + number % 20, "unknown"),
+        _ => ((number * 7 + day * 131) % 1400, SUBSTANCES[(number + day) as usize % 4]),
+    };
+    let onset = midnight + minutes(minute);
+    let revisions = gateway.spill(onset, substance);
     for incident in &revisions {
         let frame = Alert { age_s: incident.duration_s, ..Alert::of(incident, 1) }.encode();
         all.push(gateway.via_chirpstack(
@@ -145,6 +150,11 @@ fn no_message_is_lost_across_kills_and_each_page_answers_in_time() {
     };
     assert_eq!((rows("minutes"), rows("samples")), (DAYS * 1440, DAYS * 1000));
     assert_eq!(station.json("/api/status")["skipped"], 0);
+    let rain = start + SignedDuration::from_hours(24 * RAINY_DAY + 10);
+    let rain = station
+        .json(&format!("/api/incidents?from={rain}&limit=1&to={}", rain + Duration::from_mins(20)));
+    let group = format!("/incidents/{}", rain["incidents"][0]["group"]);
+    assert!(station.text(&group).contains("At 1,000 sites"));
 
     let size = bench.path("fleet/station.db").metadata().unwrap().len();
     let memory = bench.read(&format!("/proc/{}/status", station.process.0.id()));
@@ -158,7 +168,7 @@ fn no_message_is_lost_across_kills_and_each_page_answers_in_time() {
         "/incidents/{}",
         station.json("/api/incidents?site=mh-0")["incidents"][5]["number"]
     );
-    for path in pages.chain([&*spill]) {
+    for path in pages.chain([&*spill, &*group]) {
         let mut times = [(); 9].map(|()| {
             let began = Instant::now();
             station.text(path);

@@ -133,7 +133,7 @@ fn scada_reads_merged_incidents_and_no_gateway_can_speak_for_another() {
     let login =
         |name: &str, file: &str| fleet.login(name, bench.read(&format!("fleet/{file}")).trim());
     let mut scada = login("scada", "scada.password");
-    scada.subscribe(&["spillwatch/#".into()]).unwrap();
+    scada.subscribe(&["spillwatch/+/incident".into(), "spillwatch/+/merged".into()]).unwrap();
 
     let (topic, forged) = spill(&mut mill(), "FORGED").remove(1).remove(0);
     let own = |kind: &str| (format!("spillwatch/ford/{kind}"), forged.clone());

@@ -89,6 +89,15 @@ mod tests {
     }
 
     #[test]
+    fn a_register_lists_the_sites_that_have_lorawan() {
+        let register = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&register, "sites.far.dev_eui = '70B3D57ED0000001'\nsites.near.mqtt = true")
+            .unwrap();
+        let operator = read(&format!("register = {:?}\n{SERVER}", register.path())).unwrap();
+        assert_eq!(Vec::from_iter(operator.sites.keys()), ["far"]);
+    }
+
+    #[test]
     fn a_mistake_is_refused_by_its_key() {
         let site = "sites.a.dev_eui = '70B3D57ED0000001'";
         for (text, problem) in [

@@ -126,8 +126,11 @@ impl Ledger<'_> {
     pub(super) fn save(&self, incident: &mut Incident) -> Result<()> {
         incident.version += 1;
         let Incident { number, facts, began, group, .. } = &*incident;
-        let attention =
-            u8::from(incident.needs_attention()) * (1 + u8::from(facts.is_of_the_water()));
+        let attention = match (incident.needs_attention(), facts.is_of_the_water()) {
+            (false, _) => 0,
+            (true, false) => 1,
+            (true, true) => 2 + u8::from(facts.is_open()),
+        };
         self.db.run(
             "UPDATE incidents SET is_open = ?, attention = ?, began = ?, crowd = ?, grouped = ?, body = ? WHERE number = ?",
             (facts.is_open(), attention, began.as_millisecond(), facts.crowd(), group, Json(&*incident), number),

@@ -110,7 +110,8 @@ impl Filter {
         Ok(db.value::<u32>(&format!("SELECT count(*) {rest}"), params_from_iter(values))? as usize)
     }
 
-    /// The latest first. Among those that need attention, the water comes before equipment.
+    /// The latest first. Among those that need attention, the water comes before equipment, and what goes on before
+    /// what is over.
     pub fn list(&self, db: &Connection, skip: usize, most: usize) -> Result<Vec<Incident>> {
         let (rest, values) = self.conditions();
         let order = match self.only {

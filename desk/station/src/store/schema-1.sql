@@ -20,7 +20,7 @@ CREATE TABLE gateway_notices (
 CREATE INDEX gateway_notices_by_site ON gateway_notices (site, arrived);
 CREATE INDEX gateway_notices_by_age ON gateway_notices (arrived);
 
--- `short_id` is the id as LoRaWAN carries it. `attention` is 2 for the water, 1 for equipment, and 0 for none.
+-- `short_id` is the id as LoRaWAN carries it. `attention` is 0 if it needs none, and higher the sooner it does.
 -- `told` is the state that people last heard of, and `due` when to think of telling them next.
 CREATE TABLE incidents (
     number INTEGER PRIMARY KEY, site TEXT, short_id INTEGER, cause TEXT NOT NULL, is_open INTEGER NOT NULL,

@@ -2,6 +2,7 @@
 
 const REFRESH_MS = 2000;
 const PATIENCE_MS = 10000;
+const SETTLE_MS = 700;
 const SHORTEST_DRAG_PX = 8;
 const SHORTEST_STRETCH_MS = 10000;
 
@@ -19,12 +20,21 @@ function isInUse(part) {
   return isPressed || hasSelection || part.querySelector("select:focus") !== null;
 }
 
+/** @param {Element} part */
+function targets(part) {
+  return Array.from(part.querySelectorAll("form"), (form) => form.getAttribute("action")).join();
+}
+
 /** @param {Document} fresh */
 function show(fresh) {
   document.title = fresh.title;
   for (const part of document.querySelectorAll("[data-live]")) {
     const next = fresh.getElementById(part.id);
-    if (next && !next.isEqualNode(part) && !isInUse(part)) part.replaceWith(next);
+    if (!next || next.isEqualNode(part) || isInUse(part)) continue;
+    // A click that was already on its way must not acknowledge an incident that has just moved under it.
+    next.inert = targets(next) !== targets(part);
+    setTimeout(() => (next.inert = false), SETTLE_MS);
+    part.replaceWith(next);
   }
 }
 

@@ -33,7 +33,11 @@ pub async fn fleet(view: View, Query(search): Query<Search>) -> Page {
         (sites.len(), search.find.as_deref().unwrap_or_default().trim().to_lowercase());
     let has_it = |text: &String| text.to_lowercase().contains(&wanted);
     sites.retain(|it| has_it(&it.site.name) || it.site.address.as_ref().is_some_and(has_it));
-    sites.sort_by_cached_key(SiteState::rank);
+    sites.sort_by_cached_key(|it| {
+        // So that mh-9 comes before mh-10.
+        let stem = it.site.name.trim_end_matches(|c: char| c.is_ascii_digit());
+        (it.rank(), stem.to_lowercase(), it.site.name.len())
+    });
     let skip = search.skip.unwrap_or(0) as usize;
     let page_from =
         |skip| link("/", &Search { find: search.find.clone(), skip: Some(skip as u32) });
