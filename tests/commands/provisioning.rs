@@ -149,6 +149,7 @@ fn a_mistake_is_named_by_its_line_and_nothing_is_written() {
         (b"site,dev_eui\na,7.03E+15", "dev_eui: expected 16 hexadecimal"),
         (b"site,dev_eui\na,70B3D57ED0000001\nb,70b3d57ed0000001", "the same device as sites.a"),
         (b"site,links\na,wifi", "expected mqtt, lorawan or both"),
+        (b"site,nodes\na,in.", "sites.csv:2: nodes: in.: a name has"),
         (b"site,nodes\na,in in", "in is there twice"),
     ] {
         let bench = Bench::new("");

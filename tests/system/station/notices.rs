@@ -64,7 +64,8 @@ fn a_webhook_gets_each_change_once_signed_and_in_order_across_refusals_and_a_kil
     try_for_a_while(|| (pager.all().len() > 1).then_some(())).unwrap();
     assert!(station.text("/").contains("Sending to webhook pager fails: it answered 503"));
     drop(station);
-    publish(&mut fleet.tester(), &closed);
+    let (topic, frame) = &closed[1];
+    fleet.tester().publish(&[(topic.clone(), frame)], QoS::AtMostOnce, false).unwrap();
     pager.refuse(false);
 
     let station = Station::listening(&bench, CONFIG);

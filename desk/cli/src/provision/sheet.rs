@@ -119,6 +119,8 @@ impl Row {
             places.map(|place| record.get(place?).filter(|cell| !cell.is_empty()));
         let site = site.context("the site has no name")?;
         valid_name(&printable(site), site)?;
+        words(nodes)
+            .try_for_each(|name| valid_name(&format!("nodes: {}", printable(name)), name))?;
         let link = |word: &str| match &*word.to_lowercase() {
             "mqtt" | "cellular" => Ok(&["mqtt"][..]),
             "lorawan" | "lora" => Ok(&["lorawan"][..]),

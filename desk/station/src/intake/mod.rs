@@ -50,14 +50,14 @@ impl Feed {
                 valid_name("site", &message.site)?;
                 // The broker's rules vouch for the topic, and for nothing in the message.
                 ensure!(message.topic(prefix) == topic, "it belongs on {}", message.topic(prefix));
-                check_readings(&message.body)?;
+                check(&message.body)?;
                 Ok(Inbound::Message { message: message.into(), is_retained })
             }
         }
     }
 }
 
-fn check_readings(body: &Body) -> anyhow::Result<()> {
+fn check(body: &Body) -> anyhow::Result<()> {
     let (node, channels, rows) = match body {
         Body::Samples(it) => {
             (&it.node, &it.channels, Vec::from_iter(it.samples.iter().map(|row| &row.readings)))
@@ -65,6 +65,12 @@ fn check_readings(body: &Body) -> anyhow::Result<()> {
         Body::Summaries(it) => {
             let rows = it.minutes.iter().flat_map(|row| [&row.min, &row.mean, &row.max]);
             (&it.node, &it.channels, rows.collect())
+        }
+        Body::Health(it) => {
+            // It would be stored as `null`, which cannot be read back.
+            let is_finite = it.open_incidents.iter().all(|open| open.peak_strength.is_finite());
+            ensure!(is_finite, "a strength is out of range");
+            return Ok(());
         }
         _ => return Ok(()),
     };

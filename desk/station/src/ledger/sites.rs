@@ -61,10 +61,7 @@ impl Ledger<'_> {
     pub(super) fn save_site(&self, site: &Site) -> Result<()> {
         let watch = &self.rules.watch;
         let deadline = site.last_contact.map_or_else(
-            || {
-                site.since.as_millisecond()
-                    + millis(watch.never_heard_after.0.max(site.patience(watch)))
-            },
+            || site.since.as_millisecond() + millis(watch.never_heard_after.0),
             |time| time.as_millisecond() + millis(site.patience(watch)),
         );
         let deadline = (site.standing != Standing::Retired).then_some(deadline);

@@ -57,9 +57,14 @@ fn what_is_malformed_is_skipped_with_its_reason_and_holds_up_nothing() {
     let good = gateway.message(Body::Incident(raised));
     let mut ragged = gateway.samples(rig.now, 3, None);
     ragged.samples[1].readings.pop();
+    let open_incidents = gateway.spill(rig.now, "AMMONIA").into();
+    let health = spillwatch_messages::Health { open_incidents, ..gateway.health(rig.now, 80) };
+    let health = String::from_utf8(gateway.message(Body::Health(health)).to_json()).unwrap();
+    let endless = health.replace("strength\":2.0", "strength\":1e39");
     let bad = [
+        ("spillwatch/s0/health", endless.into(), "a strength is out of range"),
         ("spillwatch/s1/incident", good.to_json(), "it belongs on spillwatch/s0/incident"),
-        ("spillwatch/s0/health", b"{\"format\":".into(), "it is no gateway's message"),
+        ("spillwatch/s4/health", b"{\"format\":".into(), "it is no gateway's message"),
         (
             "spillwatch/s0/notice",
             Message { format: 2, ..good.clone() }.to_json(),
