@@ -1,11 +1,12 @@
 //! One node's whole pipeline: samples in, findings out.
 
 use serde::{Deserialize, Serialize};
-use spillwatch_watch::{Mark, Sample, Watcher};
+use spillwatch_watch::{Event, Mark, Sample, Watcher};
 
 use crate::faults::Faults;
 use crate::fouling::Fouling;
 use crate::limits::{Limits, Range};
+use crate::published::{self, Call};
 use crate::report::Report;
 use crate::spills::Spills;
 use crate::{Condition, Finding, Incident, Namer, Phase, Settings};
@@ -32,6 +33,9 @@ pub struct DetectorState {
     faults: Faults,
     limits: Limits,
     fouling: Fouling,
+    /// With one of the papers' methods it takes the place of `spills`, and the watcher only serves the rest.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    published: Option<published::Incidents>,
 }
 
 impl DetectorState {
@@ -45,6 +49,7 @@ impl DetectorState {
             faults: Faults::default(),
             limits: Limits::default(),
             fouling: Fouling::new(channels),
+            published: None,
         }
     }
 }
@@ -65,7 +70,7 @@ impl Detector {
         mut state: DetectorState,
     ) -> Self {
         if state.watcher.readings().len() != channels.len()
-            || state.watcher.excursions().len() != state.spills.len()
+            || (state.published.is_none() && state.watcher.excursions().len() != state.spills.len())
         {
             state = DetectorState::new(channels.len(), state.last_number);
         }
@@ -85,13 +90,32 @@ impl Detector {
 
     /// Adds to `findings` what this sample shows.
     pub fn observe(&mut self, sample: Sample<'_>, findings: &mut Vec<Finding>) {
+        let published = self.namer.as_ref().filter(|namer| namer.published().is_some());
+        let model = published.map(|namer| namer.model().checksum());
+        if model != self.state.published.as_ref().map(|incidents| incidents.model) {
+            // Another way of finding spills cannot carry on with what this one has open.
+            self.close_all(findings);
+            self.state.published = model.map(published::Incidents::new);
+        }
         let Detector { channels, settings, state, .. } = self;
         (state.last_sample, state.maintenance) = (sample.mark(), sample.maintenance);
         let last_number = &mut state.last_number;
         let report = &mut Report { now: sample.mark(), channels, last_number, findings };
         let watcher = &mut state.watcher;
-        watcher.observe(sample, settings.tuning(), |e| state.spills.handle(e, settings, report));
+        watcher.observe(sample, settings.tuning(), |event| {
+            if model.is_none() || matches!(event, Event::Gap { .. }) {
+                state.spills.handle(event, settings, report);
+            }
+        });
         self.baseline.iter_mut().zip(watcher.baseline()).for_each(|(kept, level)| *kept = level);
+        if let Some((incidents, namer)) = state.published.as_mut().zip(self.namer.as_ref())
+            && let Some(method) = namer.published()
+        {
+            incidents.observe(namer, method, sample, settings, report);
+            for (&column, &level) in namer.columns().iter().zip(incidents.levels()) {
+                self.baseline[column] = level as f32;
+            }
+        }
         if sample.maintenance {
             return state.fouling.serviced();
         }
@@ -118,6 +142,7 @@ impl Detector {
     pub fn open_incidents(&self) -> Vec<Incident> {
         let Detector { channels, settings, state, .. } = self;
         let mut open: Vec<Incident> = (state.spills.incidents(&state.watcher, settings, channels))
+            .chain(state.published.iter().filter_map(|it| it.incident(settings, channels)))
             .chain(state.limits.incidents(channels))
             .chain(state.faults.incidents(channels))
             .collect();
@@ -128,12 +153,26 @@ impl Detector {
     pub fn condition(&self) -> Condition {
         if self.state.maintenance {
             Condition::Maintenance
+        } else if let Some(incidents) = &self.state.published {
+            incidents.condition()
         } else if !self.state.watcher.excursions().is_empty() {
             Condition::Spill
         } else if self.state.watcher.is_learning() {
             Condition::Learning
         } else {
             Condition::Watching
+        }
+    }
+
+    /// Of the last sample. The papers' methods judge each by itself. The default says what it reports of the open spill.
+    pub fn call(&self) -> Call {
+        let place = |name| self.namer.as_ref()?.model().substances().position(|it| it == name);
+        match (&self.state.published, self.state.spills.substance()) {
+            (Some(incidents), _) => incidents.call,
+            (None, None) => Call::Background,
+            (None, Some(name)) => {
+                name.and_then(place).map_or(Call::Unknown, |place| Call::Substance(place as u8))
+            }
         }
     }
 

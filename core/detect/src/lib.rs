@@ -7,6 +7,7 @@ mod fouling;
 mod limits;
 mod model;
 mod naming;
+pub mod published;
 mod report;
 mod settings;
 mod spills;

@@ -23,7 +23,7 @@ pub(crate) struct Spills {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-struct Spill {
+pub(crate) struct Spill {
     number: u64,
     after_acid: bool,
     evidence: Evidence,
@@ -31,6 +31,20 @@ struct Spill {
     /// Samples in a row that have disagreed with `name`, and how many it takes to change it.
     dissent: u32,
     hold: u32,
+}
+
+/// When a spill began, and how far it has gone.
+pub(crate) struct Extent<'a> {
+    pub onset: Mark,
+    pub alarm: Mark,
+    pub peak: f32,
+    pub rise: &'a [f32],
+}
+
+impl<'a> From<&'a Excursion> for Extent<'a> {
+    fn from(it: &'a Excursion) -> Self {
+        Extent { onset: it.onset(), alarm: it.alarm(), peak: it.peak(), rise: it.rise() }
+    }
 }
 
 /// The verdict as reported.
@@ -105,6 +119,11 @@ impl Spills {
         watcher.set_harmless(spill.is_harmless(settings));
     }
 
+    /// Of the newest spill: `None` if there is none, and `Some(None)` if it has no name.
+    pub fn substance(&self) -> Option<Option<&str>> {
+        self.open.last().map(|spill| spill.name.as_ref()?.verdict.substance.as_deref())
+    }
+
     pub fn incidents(
         &self,
         watcher: &Watcher,
@@ -117,8 +136,12 @@ impl Spills {
 }
 
 impl Spill {
+    pub fn numbered(number: u64) -> Self {
+        Spill { number, ..Spill::default() }
+    }
+
     /// Takes in the namer's latest verdict, and says whether it is to be reported.
-    fn consider(
+    pub fn consider(
         &mut self,
         mut verdict: Verdict,
         model: impl FnOnce() -> String,
@@ -155,13 +178,14 @@ impl Spill {
         substance.is_some_and(|label| label.to_lowercase().contains("acid"))
     }
 
-    fn incident(
+    pub fn incident<'a>(
         &self,
-        excursion: &Excursion,
+        extent: impl Into<Extent<'a>>,
         settings: &Settings,
         channels: &[String],
     ) -> Incident {
-        let mut moved: Vec<_> = excursion.rise().iter().copied().zip(channels).collect();
+        let Extent { onset, alarm, peak, rise } = extent.into();
+        let mut moved: Vec<_> = rise.iter().copied().zip(channels).collect();
         moved.sort_by(|a, b| b.0.total_cmp(&a.0));
         let least = moved.first().map_or(0.0, |strongest| MOVED * strongest.0);
         let name = self.name.as_ref();
@@ -171,9 +195,9 @@ impl Spill {
             model: name.map(|name| name.model.clone()),
             harmless: self.is_harmless(settings),
             after_acid: self.after_acid,
-            peak_strength: excursion.peak(),
+            peak_strength: peak,
             channels: moved.iter().filter(|m| m.0 > least).map(|m| m.1.clone()).collect(),
-            ..Incident::new(self.number, Cause::Spill, excursion.onset(), excursion.alarm())
+            ..Incident::new(self.number, Cause::Spill, onset, alarm)
         }
     }
 }

@@ -6,6 +6,7 @@ mod evaluate;
 mod inspect;
 mod keygen;
 mod log_options;
+mod method_options;
 mod progress;
 mod provision;
 mod push;

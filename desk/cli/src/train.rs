@@ -4,45 +4,44 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use serde_json::json;
 use spillwatch_detect::{Model, ModelError};
-use spillwatch_learn::{Learned, Trained, train};
+use spillwatch_learn::{Learned, Trained, train_by};
 
+use crate::method_options::{MethodOptions, Name};
 use crate::progress::{self, plain};
 use crate::run_options::RunOptions;
 
 #[derive(clap::Args)]
 pub struct Args {
-    #[command(flatten)]
-    runs: RunOptions,
-
     /// The model file to write
     #[arg(long, value_name = "MODEL")]
     out: PathBuf,
 
-    /// How to name spills
-    #[arg(long, value_enum, default_value_t = Method::Neighbours)]
-    method: Method,
+    /// How to find and name spills
+    #[arg(long, value_enum, default_value_t = Name::Neighbours)]
+    method: Name,
 
     /// Print what was learned as one line of JSON
     #[arg(long)]
     json: bool,
-}
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Method {
-    /// A novelty check and nearest neighbours
-    Neighbours,
+    #[command(flatten)]
+    runs: RunOptions,
+
+    #[command(flatten)]
+    options: MethodOptions,
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
     let unwritable = || format!("cannot write {}", args.out.display());
     check_replaceable(&args.out).with_context(unwritable)?;
-    let runs = progress::during("Reading runs", || args.runs.load())?;
-    let trained = match args.method {
-        Method::Neighbours => progress::during("Training", || train(&runs))?,
+    let [recipe] = args.options.recipes(&[args.method])?[..] else {
+        bail!("a model has one method; `all` is for `spillwatch evaluate`");
     };
+    let runs = progress::during("Reading runs", || args.runs.load())?;
+    let trained = progress::during("Training", || train_by(&runs, &recipe))?;
     for warning in &trained.warnings {
         eprintln!("warning: {}", plain(&warning.to_string()));
     }
@@ -82,7 +81,11 @@ fn print_json(out: &mut impl Write, trained: &Trained, path: &Path) -> io::Resul
         "model": trained.model.id(),
         "simulated": trained.model.simulated(),
         "channels": trained.model.channels(),
-        "substances": trained.substances.iter().map(substance).collect::<Vec<_>>(),
+        "substances": match &trained.substances[..] {
+            [] => Vec::from_iter(trained.model.substances().map(|name| json!({ "substance": name }))),
+            tried => tried.iter().map(substance).collect(),
+        },
+        "settings": trained.settings,
         "warnings": trained.warnings.iter().map(ToString::to_string).collect::<Vec<_>>(),
     });
     writeln!(out, "{summary}")
@@ -92,7 +95,13 @@ fn print_table(out: &mut impl Write, trained: &Trained, path: &Path) -> io::Resu
     let Trained { model, substances, .. } = trained;
     let origin = if model.simulated() { ", trained on simulated samples," } else { "" };
     writeln!(out, "Wrote model {}{origin} to {}", model.id(), path.display())?;
-    writeln!(out, "Channels: {}\n", plain(&model.channels().join(", ")))?;
+    writeln!(out, "Channels: {}", plain(&model.channels().join(", ")))?;
+    if substances.is_empty() {
+        writeln!(out, "Substances: {}", plain(&Vec::from_iter(model.substances()).join(", ")))?;
+        writeln!(out, "Settings: {}", trained.settings.join("; "))?;
+        return writeln!(out, "\n`spillwatch evaluate --method all` sets it beside the default.");
+    }
+    writeln!(out)?;
     let width =
         model.substances().map(|name| name.chars().count()).fold("Substance".len(), usize::max);
     writeln!(out, "{:width$}  Runs  Named  Misnamed  Most like", "Substance")?;

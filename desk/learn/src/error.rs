@@ -55,6 +55,20 @@ pub enum Error {
     NoSubstance,
     #[error("{0} substances are more than the limit of {limit}", limit = Model::MAX_SUBSTANCES)]
     TooManySubstances(usize),
+    #[error("no run passes the state machine's threshold ({0}); lower it with --threshold")]
+    UnderThreshold(String),
+    #[error(
+        "the papers' methods learn plain water as a class; add a run of it, or runs with a warm-up"
+    )]
+    NoWater,
+    #[error("runs whose baseline is already subtracted give no ratio; use --normalise difference")]
+    NoRatio,
+    #[error("{0}")]
+    Baseline(String),
+    #[error("--tune holds out runs and substances, so it needs two substances and two runs of one")]
+    TooFewToTune,
+    #[error(transparent)]
+    Fit(#[from] spillwatch_fit::Unfit),
     #[error(transparent)]
     Model(#[from] ModelError),
 }

@@ -6,6 +6,9 @@
 mod error;
 pub mod evaluate;
 mod load;
+pub mod protocol;
+mod published;
+pub mod recipe;
 mod ruler;
 mod runs;
 mod series;
@@ -16,9 +19,11 @@ mod warning;
 
 pub use error::Error;
 pub use load::{Plan, load_runs};
+pub use published::Evolution;
+pub use recipe::Recipe;
 pub use runs::{Run, Runs};
 pub use series::Series;
-pub use train::{Learned, Trained, train};
+pub use train::{Learned, Trained, train, train_by};
 pub use warning::Warning;
 
 /// The most rows that one training reads, over all its files.

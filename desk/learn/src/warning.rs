@@ -10,6 +10,7 @@ pub enum Warning {
     Duplicate { copy: PathBuf, original: PathBuf },
     TooShort(PathBuf),
     NoDose(PathBuf),
+    UnderThreshold(PathBuf),
     TakenAsRelative,
     NoSuchBackground(String),
     TakenAsBackground(String),
@@ -36,6 +37,13 @@ impl fmt::Display for Warning {
                 write!(
                     f,
                     "{}: a run that never moves clearly out of its noise is left out",
+                    path.display()
+                )
+            }
+            Self::UnderThreshold(path) => {
+                write!(
+                    f,
+                    "{}: a run that never stops the state machine is left out",
                     path.display()
                 )
             }

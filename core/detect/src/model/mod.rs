@@ -10,6 +10,7 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 use spillwatch_watch::MAX_CHANNELS;
 
+use crate::published::Published;
 pub use file::ModelError;
 pub use neighbours::{Neighbours, RUNG, RUNGS, References, whiten};
 
@@ -38,6 +39,19 @@ pub struct ModelParts {
 pub enum Normalisation {
     /// The reading less the baseline.
     Difference,
+    /// The reading over the baseline, less one.
+    Ratio,
+}
+
+impl Normalisation {
+    /// A ratio to nothing says nothing.
+    pub fn feature(self, reading: f64, baseline: f64) -> f32 {
+        match self {
+            Normalisation::Difference => (reading - baseline) as f32,
+            Normalisation::Ratio if baseline == 0.0 => 0.0,
+            Normalisation::Ratio => (reading / baseline - 1.0) as f32,
+        }
+    }
 }
 
 /// The arrays of one naming method, tagged with its name.
@@ -45,6 +59,7 @@ pub enum Normalisation {
 #[serde(rename_all = "snake_case")]
 pub enum Method {
     Neighbours(Neighbours),
+    Published(Box<Published>),
 }
 
 impl Model {
@@ -86,8 +101,13 @@ impl ModelParts {
     fn check(&self) -> Result<(), String> {
         check_names("channel", &self.channels, MAX_CHANNELS)?;
         check_names("substance", &self.substances, Model::MAX_SUBSTANCES)?;
+        let (channels, substances) = (self.channels.len(), self.substances.len());
         match &self.method {
-            Method::Neighbours(arrays) => arrays.check(self.channels.len(), self.substances.len()),
+            Method::Neighbours(_) if self.normalisation != Normalisation::Difference => {
+                Err("its method takes only differences".into())
+            }
+            Method::Neighbours(arrays) => arrays.check(channels, substances),
+            Method::Published(arrays) => arrays.check(channels, substances),
         }
     }
 }

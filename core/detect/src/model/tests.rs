@@ -95,7 +95,7 @@ fn parts_that_disagree_are_refused_with_the_cause() {
     ];
     for (spoil, cause) in cases {
         let mut parts = parts();
-        let Method::Neighbours(arrays) = &mut parts.method;
+        let Method::Neighbours(arrays) = &mut parts.method else { unreachable!() };
         spoil(&mut parts.channels, arrays);
         let error = Model::from_bytes(&file::encode(&parts)).unwrap_err();
         assert!(

@@ -14,6 +14,7 @@ pub use tally::Tally;
 pub use trace::{Step, Trace};
 
 use crate::model::{Method, Model};
+use crate::published::Published;
 
 /// There is no verdict on fewer steps than this.
 const LEAST_STEPS: u32 = 3;
@@ -85,6 +86,15 @@ impl Namer {
         &self.model
     }
 
+    pub(crate) fn columns(&self) -> &[usize] {
+        &self.columns
+    }
+
+    /// If the model has one of the papers' methods, which finds spills by itself.
+    pub(crate) fn published(&self) -> Option<&Published> {
+        if let Method::Published(method) = &self.model.parts().method { Some(method) } else { None }
+    }
+
     /// Adds one sample of an open spill, and gives the verdict once there is enough evidence.
     ///
     /// Slices are in the node's channel order, and NaN is a gap. `baseline` is from before the
@@ -100,7 +110,7 @@ impl Namer {
         evidence.0.take_if(|gathered| gathered.model != model);
         let Gathered { trace, tally, verdict, .. } =
             evidence.0.get_or_insert_with(|| Gathered { model, ..Gathered::default() });
-        let Method::Neighbours(arrays) = &self.model.parts().method;
+        let Method::Neighbours(arrays) = &self.model.parts().method else { return None };
         let channels =
             self.columns.iter().map(|&column| (readings[column] - baseline[column], noise[column]));
         let step = trace.follow(channels, &arrays.scales);

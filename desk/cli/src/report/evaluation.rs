@@ -7,7 +7,7 @@ use spillwatch_learn::evaluate::{Answer, Evaluation, Figures, Scores, Share, Spl
 
 use super::{findings, page};
 
-pub fn evaluation(evaluation: &Evaluation, scores: &Scores) -> Markup {
+pub fn evaluation(title: &str, evaluation: &Evaluation, scores: &Scores) -> Markup {
     let subtitle = format!(
         "{} of {}. {}",
         count(evaluation.held_out.len(), "run"),
@@ -31,9 +31,10 @@ pub fn evaluation(evaluation: &Evaluation, scores: &Scores) -> Markup {
         (look_alikes(evaluation, scores))
         section { h2 { "Figures for each substance" } (table(scores)) }
         section { h2 { "Time to alarm and to name" } (delays(scores)) }
+        (super::evolution::section("Evolved lines", evaluation))
         section.prose { h2 { "Method" } (method(evaluation, scores)) }
     };
-    page("Evaluation", &subtitle, evaluation.simulated, body)
+    page(title, &subtitle, evaluation.simulated, body)
 }
 
 fn matrix(scores: &Scores) -> Markup {

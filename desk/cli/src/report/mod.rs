@@ -2,7 +2,9 @@
 //!
 //! Maud escapes every value, so labels and names from the user's files stay text.
 
+mod board;
 mod evaluation;
+mod evolution;
 pub mod findings;
 mod replay;
 
@@ -11,6 +13,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
+pub use board::{board, experiment};
 pub use evaluation::evaluation;
 pub use replay::{Trace, replay};
 

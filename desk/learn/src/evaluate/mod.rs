@@ -3,6 +3,7 @@
 //! `folds` says what is held out, `trial` what the detector makes of it, and `metrics` adds that
 //! up. None of them knows how a model names a spill.
 
+mod board;
 mod caveat;
 mod folds;
 mod metrics;
@@ -14,18 +15,23 @@ mod trial;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
 
 use rayon::prelude::*;
+use spillwatch_detect::{Model, Namer};
 
+pub use board::Standing;
+pub(crate) use board::share;
 pub use caveat::Caveat;
 pub use folds::Split;
 pub use metrics::{Delays, Figures, Pair, Scores, Share};
 pub use stream::Setting;
 pub use trial::{Answer, Delay, Trial};
 
-use crate::{Run, Runs, train};
+use crate::{Evolution, Recipe, Run, Runs, train_by};
 use folds::{Fold, Folds};
 use stream::Stage;
+use trial::Bench;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -48,6 +54,7 @@ pub enum Error {
 #[derive(Clone, Debug)]
 pub struct Protocol {
     pub split: Split,
+    pub recipe: Recipe,
     /// The level for a channel whose baseline was removed, from its name and how far it moves.
     /// It matters, since the detector overlooks what is tiny beside the level.
     pub resting_level: fn(&str, f32) -> f32,
@@ -71,6 +78,10 @@ pub struct Evaluation {
     /// The background runs, each played once as it was recorded.
     pub water: Water,
     pub caveats: Vec<Caveat>,
+    /// Of all the runs.
+    pub model: Model,
+    pub settings: Vec<String>,
+    pub evolution: Option<Evolution>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -90,22 +101,34 @@ pub fn evaluate(
     let split = protocol.split;
     let (waters, doses): (Vec<&Arc<Run>>, Vec<&Arc<Run>>) =
         runs.runs.iter().partition(|run| run.background);
-    let warnings = train(runs)?.warnings;
+    let whole = train_by(runs, &protocol.recipe)?;
+    // Every fold sets its samples against the baseline as the whole does.
+    let recipe =
+        Recipe { normalisation: Some(whole.model.parts().normalisation), ..protocol.recipe };
     let folds = Folds::new(&doses, &waters, split)?;
     let stage = Stage::new(runs, protocol.resting_level);
 
     let (done, total) = (AtomicU64::new(0), (folds.known.len() + folds.unseen.len()) as u64);
     progress(0, total);
-    let try_all = |folds: &[Fold<'_>]| -> Result<Vec<Trial>, Error> {
-        let try_fold = |fold: &Fold<'_>| {
-            let trials = trial::try_fold(fold, &runs.channels, &stage);
+    let bench = Bench { channels: &runs.channels, stage: &stage, recipe };
+    let try_all = |folds: &[Fold<'_>]| -> Result<(Vec<Trial>, Vec<Option<Namer>>), Error> {
+        let try_fold = |(number, fold): (usize, &Fold<'_>)| {
+            let tried = bench
+                .namer(fold)
+                .map(|namer| (bench.try_fold(number, fold, namer.as_ref()), namer));
             progress(done.fetch_add(1, Ordering::Relaxed) + 1, total);
-            trials
+            tried
         };
-        let trials: Vec<_> = folds.par_iter().map(try_fold).collect();
-        Ok(trials.into_iter().collect::<Result<Vec<_>, _>>()?.concat())
+        let tried: Vec<_> = folds.par_iter().enumerate().map(try_fold).collect();
+        let (trials, namers): (Vec<_>, _) = tried.into_iter().collect::<Result<_, _>>()?;
+        Ok((trials.concat(), namers))
     };
-    let (held_out, unseen) = (try_all(&folds.known)?, try_all(&folds.unseen)?);
+    let ((held_out, namers), (unseen, _)) = (try_all(&folds.known)?, try_all(&folds.unseen)?);
+    let unaware_of = |water: &Arc<Run>| {
+        let holds = |fold: &Fold<'_>| fold.water.iter().any(|held| Arc::ptr_eq(held, water));
+        namers[folds.known.iter().position(holds).unwrap_or(0)].as_ref()
+    };
+    let water = bench.try_water(waters.iter().map(|&water| (&**water, unaware_of(water))));
     Ok(Evaluation {
         split,
         folds: folds.known.len(),
@@ -113,9 +136,24 @@ pub fn evaluate(
         probes: doses.iter().map(|dose| &dose.probe).collect::<BTreeSet<_>>().len(),
         simulated: runs.runs.iter().any(|run| run.simulated),
         relative: runs.runs.iter().any(|run| run.is_relative()),
-        water: trial::try_water(&waters, &runs.channels, &stage),
-        caveats: Caveat::all(warnings, &held_out, &unseen),
+        water,
+        caveats: Caveat::all(whole.warnings, &held_out, &unseen),
         held_out,
         unseen,
+        model: whole.model,
+        settings: whole.settings,
+        evolution: whole.evolution,
     })
+}
+
+/// How long the model takes over one sample of a spill, in the first run of a few substances. `None` if it finds none.
+pub fn time_for_a_sample(runs: &Runs, protocol: &Protocol, model: &Model) -> Option<Duration> {
+    let (waters, mut doses): (Vec<&Arc<Run>>, Vec<&Arc<Run>>) =
+        runs.runs.iter().partition(|run| run.background);
+    doses.dedup_by_key(|run| &run.label);
+    let stage = Stage::new(runs, protocol.resting_level);
+    board::time_for_a_sample(
+        model,
+        &Vec::from_iter(doses.iter().take(3).map(|dose| stage.set(dose, &waters, 0).0)),
+    )
 }

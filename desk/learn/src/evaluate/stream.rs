@@ -6,6 +6,7 @@ use std::sync::Arc;
 use rand::SeedableRng;
 use rand::rngs::StdRng;
 use rand_distr::{Distribution, StandardNormal};
+use spillwatch_detect::Sample;
 use spillwatch_recordings::Splice;
 
 use crate::{Run, Runs, Series};
@@ -32,6 +33,18 @@ pub enum Setting {
 pub(super) struct Stream {
     pub rows: Vec<Vec<f32>>,
     pub period_ms: u64,
+}
+
+impl Stream {
+    pub fn samples(&self) -> impl Iterator<Item = Sample<'_>> {
+        let sample = |row: u64, readings| Sample {
+            row,
+            clock_ms: row * self.period_ms,
+            readings,
+            maintenance: false,
+        };
+        (0..).zip(&self.rows).map(move |(row, readings)| sample(row, readings))
+    }
 }
 
 /// What all streams have in common.

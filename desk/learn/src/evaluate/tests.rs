@@ -60,7 +60,7 @@ impl Bench {
     }
 
     fn evaluate(&self, split: Split) -> Result<Evaluation, Error> {
-        let protocol = Protocol { split, resting_level: |_, _| 2000.0 };
+        let protocol = Protocol { split, recipe: Default::default(), resting_level: |_, _| 2000.0 };
         evaluate(&self.runs(), &protocol, |_, _| {})
     }
 

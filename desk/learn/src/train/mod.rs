@@ -10,7 +10,7 @@ use spillwatch_detect::{Method, Model, ModelParts, Normalisation};
 
 pub use held_out::Learned;
 
-use crate::{Error, Run, Runs, Warning};
+use crate::{Error, Evolution, Recipe, Run, Runs, Warning};
 
 /// Fewer runs of a substance say little about how much it varies.
 const ENOUGH_RUNS: usize = 3;
@@ -18,13 +18,24 @@ const ENOUGH_RUNS: usize = 3;
 #[derive(Clone, Debug)]
 pub struct Trained {
     pub model: Model,
-    /// In the model's order.
+    /// In the model's order. Only the default method tries its own runs.
     pub substances: Vec<Learned>,
+    /// What one of the papers' methods has used, in words.
+    pub settings: Vec<String>,
+    pub evolution: Option<Evolution>,
     /// From loading the runs and from training on them.
     pub warnings: Vec<Warning>,
 }
 
-/// The same runs always give the same model, byte for byte.
+/// The same runs and recipe always give the same model, byte for byte.
+pub fn train_by(runs: &Runs, recipe: &Recipe) -> Result<Trained, Error> {
+    match recipe.method {
+        crate::recipe::Method::Neighbours => train(runs),
+        _ => crate::published::train(runs, recipe),
+    }
+}
+
+/// By the default method.
 pub fn train(runs: &Runs) -> Result<Trained, Error> {
     let mut warnings = runs.warnings.clone();
     let doses: Vec<&Run> =
@@ -63,5 +74,5 @@ pub fn train(runs: &Runs) -> Result<Trained, Error> {
             limits,
         }),
     })?;
-    Ok(Trained { model, substances: learned, warnings })
+    Ok(Trained { model, substances: learned, settings: Vec::new(), evolution: None, warnings })
 }

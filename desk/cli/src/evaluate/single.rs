@@ -1,85 +1,25 @@
-//! `spillwatch evaluate`: says how well spills would be found and named, from the user's own runs.
+//! Prints all that was found of one method.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
 
 use serde_json::{Value, json};
 use spillwatch_learn::evaluate::{
-    Answer, Delay, Evaluation, Figures, Protocol, Scores, Setting, Share, Split, Trial, evaluate,
+    Answer, Delay, Evaluation, Figures, Scores, Setting, Share, Split, Trial,
 };
-use spillwatch_simulator::resting_level;
 
-use crate::progress::{self, plain};
-use crate::report::{self, findings};
-use crate::run_options::RunOptions;
+use crate::progress::plain;
+use crate::report::findings;
 
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(flatten)]
-    runs: RunOptions,
-
-    /// What to hold out whole
-    #[arg(long, value_enum, default_value_t = By::Run)]
-    by: By,
-
-    /// Also write the results as one self-contained web page
-    #[arg(long, value_name = "FILE.html", value_parser = report::parse_path)]
-    report: Option<PathBuf>,
-
-    /// Print one JSON object for each trial and substance, and last the summary
-    #[arg(long)]
-    json: bool,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum By {
-    /// One dose at a time
-    Run,
-    /// All the runs of a `node`, or else of a folder
-    Probe,
-}
-
-pub fn run(args: Args) -> anyhow::Result<()> {
-    let runs = progress::during("Reading runs", || args.runs.load())?;
-    let split = match args.by {
-        By::Run => Split::Run,
-        By::Probe => Split::Probe,
-    };
-    let protocol = Protocol { split, resting_level };
-    let bar = progress::bar("Cross-validating");
-    let evaluation = evaluate(&runs, &protocol, |done, total| {
-        bar.set_length(total);
-        bar.set_position(done);
-    });
-    drop(bar);
-    let evaluation = evaluation?;
-    let scores = Scores::new(&evaluation.held_out, &evaluation.unseen);
-    for caveat in &evaluation.caveats {
-        eprintln!("warning: {}", plain(&caveat.to_string()));
-    }
-    if let Some(path) = &args.report {
-        report::save(report::evaluation(&evaluation, &scores), path)?;
-    }
-    let print = if args.json { print_json } else { print_table };
-    Ok(print(&mut io::stdout().lock(), &evaluation, &scores)?)
-}
-
-fn print_table(out: &mut dyn Write, evaluation: &Evaluation, scores: &Scores) -> io::Result<()> {
-    let rows: Vec<(String, [String; 7])> =
-        [("substance".into(), findings::COLUMNS.map(Into::into))]
-            .into_iter()
-            .chain(scores.substances.iter().map(|(name, own)| (plain(name), findings::cells(own))))
-            .chain([("all".into(), findings::cells(&scores.overall))])
-            .collect();
-    let name_width = rows.iter().map(|(name, _)| name.chars().count()).max().unwrap_or(0);
-    let width = |column: usize| rows.iter().map(|row| row.1[column].len()).max().unwrap_or(0);
-    for (name, cells) in &rows {
-        write!(out, "{name:name_width$}")?;
-        for (column, cell) in cells.iter().enumerate() {
-            write!(out, "  {cell:>0$}", width(column))?;
-        }
-        writeln!(out)?;
-    }
+pub fn print_table(
+    out: &mut dyn Write,
+    evaluation: &Evaluation,
+    scores: &Scores,
+) -> io::Result<()> {
+    let row = |name: &str, cells: [String; 7]| [plain(name)].into_iter().chain(cells).collect();
+    let own = scores.substances.iter().map(|(name, own)| row(name, findings::cells(own)));
+    let header = row("substance", findings::COLUMNS.map(Into::into));
+    let all = row("all", findings::cells(&scores.overall));
+    super::print_columns(out, &Vec::from_iter([header].into_iter().chain(own).chain([all])))?;
     writeln!(out)?;
     for headline in findings::headlines(evaluation, scores) {
         writeln!(out, "{:<22}{:>10}  {}", headline.what, headline.value, headline.detail)?;
@@ -111,7 +51,7 @@ fn print_worst(out: &mut dyn Write, sentences: Vec<String>) -> io::Result<()> {
     }
 }
 
-fn print_json(out: &mut dyn Write, evaluation: &Evaluation, scores: &Scores) -> io::Result<()> {
+pub fn print_json(out: &mut dyn Write, evaluation: &Evaluation, scores: &Scores) -> io::Result<()> {
     let trials = (evaluation.held_out.iter().map(|trial| trial_line("held_out", trial)))
         .chain(evaluation.unseen.iter().map(|trial| trial_line("unseen", trial)));
     let substances = (scores.substances.iter())
