@@ -65,6 +65,11 @@ fn codes_and_euis_outlive_changes_of_the_list_and_a_site_that_leaves_loses_its_l
         register(&bench).sites["a"].nodes,
         [("outlet".into(), 2), ("tank".into(), 3)].into()
     );
+    let config: toml::Table = bench.read("fleet/sites/a/gateway.toml").parse().unwrap();
+    assert!(
+        config["nodes"]["outlet"]["port"].to_string().contains("0:1.2:1.0"),
+        "it has not moved"
+    );
     assert!(!bench.read("fleet/mosquitto/spillwatch.passwords").contains("\nb:"));
     stdout(&mut provision(&bench, "site,nodes\nb,\na,inlet outlet"));
     assert_eq!(toml::to_string(&register(&bench)), toml::to_string(&first));
@@ -139,15 +144,22 @@ fn a_mistake_is_named_by_its_line_and_nothing_is_written() {
         (&b"manhole\na"[..], "no row is a header with a column `site`"),
         (b"site\n\n\nMill Lane", "sites.csv:4: Mill Lane: a name has up to 48"),
         (b"site\n../a", "a name has up to 48"),
-        (b"site\na\nA", "sites.csv:3: A is on line 2 too"),
+        (b"site\na\nA", "sites.csv:3: a is on line 2 too"),
         (b"site\nstation", "the broker's own logins"),
         (b"site,address\na,2, Mill Lane", "sites.csv:2: it has more cells than the header"),
         (b"site,address\na,\"Mill Lane\nb,Ford Road", "a quote"),
-        (b"site,address\na,Rue d'\xc9t\xe9", "not in UTF-8"),
+        (b"site,address\na,Rue d'\xc9t\xe9", "not text in UTF-8"),
         (b"site,latitude,longitude\na,91,0", "latitude: expected decimal degrees"),
+        (
+            "site,latitude,longitude\na,91,0\nb,41,13°5".as_bytes(),
+            "sites.csv:3: longitude: expected",
+        ),
         (b"site,latitude\na,41", "both latitude and longitude"),
         (b"site,dev_eui\na,7.03E+15", "dev_eui: expected 16 hexadecimal"),
-        (b"site,dev_eui\na,70B3D57ED0000001\nb,70b3d57ed0000001", "the same device as sites.a"),
+        (
+            b"site,dev_eui\na,70B3D57ED0000001\nb,70b3d57ed0000001",
+            "sites.csv:3: DevEUI 70B3D57ED0000001 is on line 2",
+        ),
         (b"site,links\na,wifi", "expected mqtt, lorawan or both"),
         (b"site,nodes\na,in.", "sites.csv:2: nodes: in.: a name has"),
         (b"site,nodes\na,in in", "in is there twice"),

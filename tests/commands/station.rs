@@ -130,6 +130,23 @@ fn another_site_can_neither_change_nor_read_anything() {
 }
 
 #[test]
+fn a_note_from_an_old_page_does_not_take_back_the_labs_result() {
+    let (bench, _broker) = bench("");
+    let station = Station::start(&bench, "station.toml");
+    station.ask("POST", "/incidents/1", &[FORM], "note=Late&lab_result_was=&lab_result=");
+    assert_eq!(station.json("/api/incidents/1")["lab_result"], "Ammonia");
+    station.ask("POST", "/incidents/1", &[FORM], "note=&lab_result_was=Ammonia&lab_result=");
+    assert!(station.json("/api/incidents/1")["lab_result"].is_null());
+}
+
+#[test]
+fn a_link_of_the_register_that_it_does_not_listen_to_is_on_every_page() {
+    let (bench, _broker) = bench("");
+    let page = Station::start(&bench, "station.toml").text("/incidents");
+    assert!(page.contains("1 site with LoRaWAN, and the settings have no [network_server]"));
+}
+
+#[test]
 fn with_logins_everything_needs_one_and_changes_carry_the_name() {
     let (bench, _broker) = bench("web.logins.duty = 'correct horse battery'");
     let station = Station::start(&bench, "station.toml");
@@ -214,6 +231,7 @@ fn a_backup_taken_while_it_runs_restores_everything_up_to_then() {
     stdout(&mut bench.command("rm", "-f station.db station.db-wal station.db-shm"));
     stdout(&mut bench.command("cp", "copy.db station.db"));
     let station = Station::start(&bench, "station.toml");
+    assert!(station.json("/api/incidents/2")["version"].as_u64() > Some(1000));
     let notes = station.json("/api/incidents/2")["notes"].take();
     assert_eq!((&notes[0]["text"], notes.as_array().unwrap().len()), (&json!("before"), 1));
 }

@@ -134,6 +134,14 @@ impl Plot<'_> {
                 .map(|columns| draw(&Vec::from_iter(columns.iter().map(point))))
                 .collect::<String>()
         };
+        // A reading with a gap on either side would be too small to see.
+        let lone = stretches
+            .iter()
+            .filter_map(|stretch| if let [column] = stretch { Some(column) } else { None });
+        let lone = lone.filter(|column| !column.cells[channel].readings[0].is_nan());
+        let lone: String = lone
+            .map(|it| path(&[(self.x(it.clock_ms), it.cells[channel].readings.map(y))]))
+            .collect();
         let gaps: String = (self.columns.gaps(channel).into_iter())
             .map(|gap| format!("M{:.0} {HEIGHT}H{:.0}", self.x(gap.start), self.x(gap.end)))
             .collect();
@@ -150,6 +158,7 @@ impl Plot<'_> {
                     @for band in self.bands.iter().filter(own) { (self.band(band)) }
                     path.baseline d=(line(|cell| cell.baseline, false)) {}
                     path.reading.envelope[self.as_envelope] d=(line(|cell| cell.readings, self.as_envelope)) {}
+                    @if !lone.is_empty() { path.lone d=(lone) {} }
                     path.gap d=(gaps) {}
                 }
             }

@@ -157,6 +157,14 @@ impl Config {
         );
         self.time_zone()?;
         self.web.validate()?;
+        for (name, password) in &self.web.logins {
+            let names_a_file =
+                matches!(password, Secret::Text(text) if self.folder.join(text).is_file());
+            ensure!(
+                !names_a_file,
+                "web.logins.{name}: that is the name of a file. Write {{ file = \"NAME\" }}"
+            );
+        }
         self.email.iter().try_for_each(Email::validate)?;
         self.webhooks.keys().try_for_each(|name| valid_name(&format!("webhooks.{name}"), name))?;
         let Self { notices, watch, keep, .. } = self;
@@ -166,7 +174,7 @@ impl Config {
             ("notices.many_within", Some(notices.many_within), SECOND..=DAY / 4),
             ("watch.never_heard_after", Some(watch.never_heard_after), SECOND..=365 * DAY),
             ("watch.unlisted_every", Some(watch.unlisted_every), SECOND..=30 * DAY),
-            ("keep.samples", Some(keep.samples), SECOND..=36_525 * DAY),
+            ("keep.samples", Some(keep.samples), DAY..=36_525 * DAY),
             ("keep.history", Some(keep.history), keep.samples.0..=36_525 * DAY),
             ("ping.every", self.ping.as_ref().and_then(|ping| ping.every), SECOND..=DAY),
         ] {

@@ -1,14 +1,18 @@
 //! Takes messages from one broker, and acknowledges each only once it is stored.
 
-use std::sync::mpsc::{self, Receiver};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use jiff::Timestamp;
-use rumqttc::{Client, ConnectionError, Event, Packet, QoS, SubscribeFilter, SubscribeReasonCode};
+use rumqttc::{
+    Client, ConnectionError, Event, Packet, Publish, QoS, SubscribeFilter, SubscribeReasonCode,
+};
 use spillwatch_daemon::{Mqtt, Route};
 use spillwatch_fleet::{LARGEST_PACKET, ServerKind};
+use spillwatch_messages::{Body, FORMAT, Id, Message, Notice, TimeQuality};
 
+use crate::NO_SITE;
 use crate::config::Config;
 use crate::intake::Feed;
 use crate::ledger::Delivery;
@@ -18,6 +22,8 @@ const KINDS: [&str; 5] = ["incident", "notice", "health", "samples", "summaries"
 /// So many messages share one write to the disk.
 const BATCH: usize = 500;
 const KEEP_ALIVE: Duration = Duration::from_secs(30);
+const ECHO_WITHIN: Duration = Duration::from_secs(3);
+const NO_ECHO: &str = "it does not send the station's own notice back, so its access rules may keep alerts from this login";
 const PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE: Duration = Duration::from_secs(15);
 
@@ -26,6 +32,8 @@ pub struct Inlet {
     name: String,
     route: Route,
     topics: Vec<String>,
+    /// Mosquitto grants a subscription that its rules will never serve, so the station sends itself a notice here.
+    echo_topic: Option<String>,
 }
 
 impl Inlet {
@@ -48,8 +56,11 @@ impl Inlet {
     }
 
     fn new(feed: Feed, mqtt: &Mqtt, topics: Vec<String>) -> Result<Self> {
-        let name = format!("{}:{}", mqtt.broker.host, mqtt.broker.port);
-        Ok(Self { feed, name, route: Route::read(mqtt)?, topics })
+        let scheme = if mqtt.broker.tls { "mqtts" } else { "mqtt" };
+        let name = format!("{scheme}://{}:{}", mqtt.broker.host, mqtt.broker.port);
+        let echo_topic = matches!(feed, Feed::Gateways { .. } if mqtt.read_back)
+            .then(|| format!("{}/{NO_SITE}/notice", mqtt.topic_prefix));
+        Ok(Self { feed, name, route: Route::read(mqtt)?, topics, echo_topic })
     }
 
     pub fn part(&self) -> Part {
@@ -81,9 +92,19 @@ impl Inlet {
         client.try_subscribe_many(
             self.topics.iter().map(|it| SubscribeFilter::new(it.clone(), qos)),
         )?;
+        let (mut is_subscribed, mut is_served) = (false, self.echo_topic.is_none());
         loop {
+            let first = match packets.recv_timeout(ECHO_WITHIN) {
+                Err(RecvTimeoutError::Timeout) => {
+                    if is_subscribed && !is_served {
+                        shared.fail(self.part(), &anyhow!(NO_ECHO).context(self.name.clone()));
+                    }
+                    continue;
+                }
+                first => first?,
+            };
             let (mut publishes, mut end) = (Vec::new(), Ok(()));
-            for packet in [packets.recv()?].into_iter().chain(packets.try_iter().take(BATCH)) {
+            for packet in [first].into_iter().chain(packets.try_iter().take(BATCH)) {
                 match packet {
                     Ok(Packet::Publish(publish)) => publishes.push(publish),
                     Ok(Packet::SubAck(ack)) => {
@@ -93,30 +114,49 @@ impl Inlet {
                             "it does not let this login read {}",
                             self.topics.join(", ")
                         );
-                        shared.recover(&self.part());
-                        *pause = PAUSE / 4;
+                        self.echo_topic.iter().try_for_each(|it| {
+                            client.try_publish(it, QoS::AtMostOnce, false, echo())
+                        })?;
+                        is_subscribed = true;
                     }
                     Ok(_) => {}
                     Err(error) => end = Err(error),
                 }
             }
-            let deliveries = Vec::from_iter(publishes.iter().map(|it| Delivery {
-                topic: &it.topic,
-                payload: &it.payload,
-                is_retained: it.retain,
-            }));
-            while !deliveries.is_empty()
-                && shared.write(|ledger| ledger.receive(&self.feed, &deliveries)).is_err()
-            {
-                std::thread::sleep(PAUSE);
+            // An operator's login reads health too, and nothing else.
+            is_served |= publishes.iter().any(|publish| !publish.topic.ends_with("/health"));
+            if is_subscribed && is_served {
+                shared.recover(&self.part());
+                *pause = PAUSE / 4;
             }
+            self.store(&publishes, shared);
             match end {
                 Err(ConnectionError::ConnectionRefused(code)) => {
                     bail!("it refused the login ({code:?})")
                 }
+                Err(ConnectionError::MqttState(error)) if !is_subscribed => {
+                    bail!(
+                        "it hung up before the login. Is mqtt:// or mqtts:// right for this port? ({error})"
+                    )
+                }
                 Err(error) => bail!("{error}"),
                 Ok(()) => publishes.iter().try_for_each(|publish| client.try_ack(publish))?,
             }
+        }
+    }
+
+    /// It returns only when they are on the disk.
+    fn store(&self, publishes: &[Publish], shared: &Shared) {
+        let of_others = publishes.iter().filter(|it| Some(&it.topic) != self.echo_topic.as_ref());
+        let deliveries = Vec::from_iter(of_others.map(|it| Delivery {
+            topic: &it.topic,
+            payload: &it.payload,
+            is_retained: it.retain,
+        }));
+        while !deliveries.is_empty()
+            && shared.write(|ledger| ledger.receive(&self.feed, &deliveries)).is_err()
+        {
+            std::thread::sleep(PAUSE);
         }
     }
 
@@ -154,4 +194,18 @@ impl Inlet {
         });
         (client, packets)
     }
+}
+
+/// It is a notice like any other, for the sake of others who subscribe.
+fn echo() -> Vec<u8> {
+    let (time, text) = (Timestamp::now(), "The station is listening.".into());
+    let notice = Notice {
+        time,
+        time_quality: TimeQuality::Synchronised,
+        node: None,
+        code: "station_listening".into(),
+        text,
+    };
+    let id = Id { counter: time.as_millisecond().unsigned_abs(), epoch: 0 };
+    Message { format: FORMAT, site: NO_SITE.into(), id, body: Body::Notice(notice) }.to_json()
 }

@@ -22,6 +22,9 @@ pub use config::Config;
 pub use running::Station;
 pub use store::back_up;
 
+/// Stands for the station itself in a topic. No site can have this name.
+const NO_SITE: &str = "_station";
+
 /// Unguessable, in hexadecimal digits.
 pub fn random_hex(bytes: usize) -> String {
     use ring::rand::{SecureRandom, SystemRandom};

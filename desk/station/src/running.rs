@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
+use spillwatch_drawing::words::count;
 use spillwatch_fleet::Register;
 
 use crate::config::Config;
@@ -30,6 +31,8 @@ pub struct Station {
 struct Listing {
     path: PathBuf,
     modified: Option<SystemTime>,
+    hears_mqtt: bool,
+    hears_lorawan: bool,
 }
 
 impl Station {
@@ -40,9 +43,16 @@ impl Station {
         let (path, zone) = (config.database(), config.time_zone()?);
         let (inlets, pinger) =
             (Inlet::all(&config)?, config.ping.as_ref().map(Pinger::new).transpose()?);
+        let (hears_mqtt, hears_lorawan) = (config.mqtt.is_some(), config.network_server.is_some());
         let outlets = outlets::all(&mut config)?;
-        let mut listing = config.register.take().map(|path| Listing { path, modified: None });
-        let register = listing.as_mut().and_then(Listing::read_if_changed).transpose()?;
+        let mut listing = config.register.take().map(|path| Listing {
+            path,
+            modified: None,
+            hears_mqtt,
+            hears_lorawan,
+        });
+        let register =
+            listing.as_mut().and_then(Listing::read_if_changed).transpose()?.unwrap_or_default();
         let lock = store::lock(&path)?;
         let server = web::Server::bind(&config.web)?;
 
@@ -57,10 +67,13 @@ impl Station {
         };
         let shared = Arc::new(Shared::new(store::open(&path)?, path, rules, zone));
         let identity = shared.write(|ledger| {
-            ledger.enrol(&register.unwrap_or_default())?;
+            ledger.enrol(&register)?;
+            ledger.note_any_restore()?;
             ledger.reopen_outbox()?;
             ledger.identity()
         })?;
+
+        listing.iter().for_each(|listing| listing.check_coverage(&register, &shared));
 
         let station = Self { url: server.url.clone(), shared, _lock: lock };
         for inlet in inlets {
@@ -116,6 +129,28 @@ impl Drop for Station {
 }
 
 impl Listing {
+    fn check_coverage(&self, register: &Register, shared: &Shared) {
+        let sites = || register.sites.values();
+        let unheard = [
+            (
+                sites().filter(|site| site.dev_eui.is_some() && !self.hears_lorawan).count(),
+                "LoRaWAN",
+                "network_server",
+            ),
+            (sites().filter(|site| site.mqtt && !self.hears_mqtt).count(), "MQTT", "mqtt"),
+        ];
+        match unheard.into_iter().find(|(sites, ..)| *sites > 0) {
+            Some((sites, link, table)) => shared.fail(
+                Part::Coverage,
+                &anyhow!(
+                    "the register has {} with {link}, and the settings have no [{table}]",
+                    count(sites, "site")
+                ),
+            ),
+            None => shared.recover(&Part::Coverage),
+        }
+    }
+
     fn read_if_changed(&mut self) -> Option<Result<Register>> {
         let modified = self.path.metadata().and_then(|it| it.modified());
         let modified = Some(modified.unwrap_or(SystemTime::UNIX_EPOCH));
@@ -133,8 +168,11 @@ fn keep_time(shared: &Shared, mut listing: Option<Listing>) {
             Some(Err(error)) => shared.fail(Part::Register, &error),
             None => {}
         }
-        if register.take_if(|it| shared.write(|ledger| ledger.enrol(it)).is_ok()).is_some() {
+        if let Some(enrolled) =
+            register.take_if(|it| shared.write(|ledger| ledger.enrol(it)).is_ok())
+        {
             shared.recover(&Part::Register);
+            listing.iter().for_each(|listing| listing.check_coverage(&enrolled, shared));
         }
         // A failure is noted, and all that is due stays due.
         let _ = shared.write(|ledger| ledger.tick(shared.deafness().as_ref()));

@@ -30,6 +30,8 @@ pub enum Part {
     Broker,
     NetworkServer,
     Register,
+    /// Of the sites in the register.
+    Coverage,
     Outlet(String),
     Ping,
 }
@@ -106,6 +108,7 @@ impl Part {
             Part::Broker => "The connection to the broker".into(),
             Part::NetworkServer => "The connection to the network server".into(),
             Part::Register => "The register".into(),
+            Part::Coverage => "Listening to every site".into(),
             Part::Outlet(name) => format!("Sending to {name}"),
             Part::Ping => "The ping".into(),
         }

@@ -46,7 +46,7 @@ fn a_spill_goes_from_a_simulated_node_to_an_acknowledged_incident_and_a_training
     browser.see("#verdict .figures", "Runner-up\nNELSEN");
     browser.see("#readings", "The baseline is the median of the 25 samples");
     assert_eq!(browser.evaluate("document.querySelectorAll('path.baseline[d^=M]').length"), 10);
-    browser.click("textarea + button");
+    browser.click("form.stack button");
     browser.see("#written", NOTE);
     browser.click("#verdict button");
     browser.see("#verdict", "acknowledged by duty");

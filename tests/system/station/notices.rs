@@ -161,6 +161,44 @@ fn scada_reads_merged_incidents_and_no_gateway_can_speak_for_another() {
 }
 
 #[test]
+fn a_login_that_may_not_read_alerts_is_a_trouble() {
+    let bench = Bench::new("");
+    let _fleet = Fleet::provision(&bench, SITES, "", "");
+    let settings = bench
+        .read(CONFIG)
+        .replace("\"station\"", "\"operator\"")
+        .replace("\"station.password", "\"operator.password");
+    std::fs::write(bench.path(CONFIG), settings).unwrap();
+    let station = Station::start(&bench, CONFIG);
+    station.wait_for("/api/status", |status| {
+        status["troubles"].to_string().contains("may keep alerts from this login")
+    });
+}
+
+#[test]
+fn a_restored_backup_gives_no_number_twice() {
+    let (bench, mut gateway) = (Bench::new(""), mill());
+    let fleet = Fleet::provision(&bench, SITES, "", "");
+    let mut numbers = Vec::new();
+    for is_restored in [false, true] {
+        let station = Station::listening(&bench, CONFIG);
+        if !is_restored {
+            stdout(&mut bench.desk(&format!("station --config {CONFIG} --backup copy.db")));
+        }
+        publish(&mut fleet.tester(), &spill(&mut gateway, "AMMONIA")[0]);
+        numbers.push(
+            station.wait_for("/api/incidents", |it| it["total"].as_u64() > Some(0))["incidents"][0]
+                ["number"]
+                .as_u64(),
+        );
+        station.process.stop();
+        stdout(&mut bench.command("rm", "-f fleet/station.db-wal fleet/station.db-shm"));
+        stdout(&mut bench.command("cp", "copy.db fleet/station.db"));
+    }
+    assert!(numbers[0] == Some(1) && numbers[1] > Some(999), "{numbers:?}");
+}
+
+#[test]
 fn it_pings_only_while_it_hears_its_brokers() {
     let (bench, monitor) = (Bench::new(""), Receiver::web());
     let ping = format!("[ping]\nurl = 'http://127.0.0.1:{}/'\nevery = '1 s'", monitor.port);

@@ -127,7 +127,8 @@ fn choose_links(table: &mut Table, links: &[&str]) -> Result<()> {
     Ok(())
 }
 
-/// Gives their codes. A node that the template does not describe is on the next socket of a Pi Zero's hub.
+/// Gives their codes. A node that the template does not describe is on a Pi Zero's hub, in the socket of its code, so
+/// that it never moves.
 fn choose_nodes(
     table: &mut Table,
     names: &[String],
@@ -143,14 +144,10 @@ fn choose_nodes(
         names => names.to_vec(),
     };
     let (mut nodes, mut codes) = (Table::new(), BTreeMap::new());
-    for (name, socket) in names.iter().zip(1..) {
-        let port = format!("/dev/serial/by-path/platform-3f980000.usb-usb-0:1.{socket}:1.0-port0");
+    for name in &names {
         let known = described.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
-        let name = known.map_or(name, |(name, _)| name);
-        let mut node = known
-            .and_then(|(_, node)| node.as_table().cloned())
-            .unwrap_or(toml! { kind = "serial"  port = port });
-        let wished = node.get("code").and_then(|code| code.as_integer()?.try_into().ok());
+        let (name, node) = known.map_or((name, None), |(name, node)| (name, node.as_table()));
+        let wished = node.and_then(|node| node.get("code")?.as_integer()?.try_into().ok());
         let is_free = |code: &u8| !identity.codes.values().any(|taken| taken == code);
         let code = identity
             .codes
@@ -158,6 +155,8 @@ fn choose_nodes(
             .copied()
             .or(wished.into_iter().chain(1..=MAX_NODE_CODE).find(is_free));
         let code = code.context("nodes: it has used up its codes")?;
+        let port = format!("/dev/serial/by-path/platform-3f980000.usb-usb-0:1.{code}:1.0-port0");
+        let mut node = node.cloned().unwrap_or(toml! { kind = "serial"  port = port });
         identity.codes.insert(name.clone(), code);
         ensure!(codes.insert(name.clone(), code).is_none(), "nodes: {name} is there twice");
         node.insert("code".into(), code.into());

@@ -10,6 +10,7 @@ use spillwatch_fleet::{Eui, Register};
 
 /// The header is looked for among so many rows.
 const TITLE_ROWS: usize = 30;
+const MOST_MISTAKES: usize = 20;
 
 /// Each column's names, without case, spaces or punctuation. The first that is there is taken.
 const COLUMNS: [&[&str]; 7] = [
@@ -49,7 +50,7 @@ pub fn read(path: &Path) -> Result<Vec<Row>> {
     {
         eprintln!("warning: the column `{}` is not used", printable(name));
     }
-    let (mut rows, mut lines) = (Vec::new(), HashMap::new());
+    let (mut rows, mut lines, mut mistakes) = (Vec::new(), HashMap::new(), Vec::new());
     for record in records(&text, separator)
         .skip(above + 1)
         .filter(|it| it.iter().any(|cell| !cell.is_empty()))
@@ -68,11 +69,24 @@ pub fn read(path: &Path) -> Result<Vec<Row>> {
             "{}: a quote seems to be left open, and takes in the next row",
             at()
         );
-        let row = Row::read(line, &record, header.len(), places).with_context(at)?;
-        if let Some(other) = lines.insert(row.site.to_lowercase(), line) {
-            bail!("{}: {} is on line {other} too", at(), row.site);
+        let row = Row::read(line, &record, header.len(), places).and_then(|row| {
+            for own in [row.site.to_lowercase()]
+                .into_iter()
+                .chain(row.dev_eui.map(|eui| format!("DevEUI {eui}")))
+            {
+                if let Some(other) = lines.insert(own.clone(), line) {
+                    bail!("{own} is on line {other} too");
+                }
+            }
+            Ok(row)
+        });
+        match row {
+            Ok(row) => rows.push(row),
+            Err(error) => mistakes.push(format!("{}: {error:#}", at())),
         }
-        rows.push(row);
+        if mistakes.len() == MOST_MISTAKES {
+            break;
+        }
         ensure!(
             rows.len() <= Register::MAX_SITES,
             "{}: there are more than {} sites",
@@ -80,6 +94,7 @@ pub fn read(path: &Path) -> Result<Vec<Row>> {
             Register::MAX_SITES
         );
     }
+    ensure!(mistakes.is_empty(), "{}", mistakes.join("\n       "));
     ensure!(!rows.is_empty(), "{}: there is no site below the header", path.display());
     Ok(rows)
 }
@@ -154,13 +169,13 @@ fn words(cell: Option<&str>) -> impl Iterator<Item = &str> {
 
 /// No coordinate has thousands, so a comma is a decimal mark.
 fn degrees(column: &str, cell: &str, most: f64, [positive, negative]: [char; 2]) -> Result<f64> {
-    let text =
-        cell.to_uppercase().replace(['°', ' '], "").replace(',', ".").replace('\u{2212}', "-");
-    let signed = match (text.strip_suffix(positive), text.strip_suffix(negative)) {
-        (Some(size), _) => format!("+{size}"),
-        (_, Some(size)) => format!("-{size}"),
-        _ => text.clone(),
+    let text = cell.to_uppercase().replace(',', ".").replace('\u{2212}', "-");
+    let (sign, size) = match (text.strip_suffix(positive), text.strip_suffix(negative)) {
+        (Some(size), _) => ("+", size),
+        (_, Some(size)) => ("-", size),
+        _ => ("", &*text),
     };
+    let signed = format!("{sign}{}", size.trim_end_matches(['°', ' ']));
     signed.parse().ok().filter(|degrees: &f64| degrees.abs() <= most).with_context(|| {
         format!(
             "{column}: expected decimal degrees from -{most} to {most}, and not `{}`",

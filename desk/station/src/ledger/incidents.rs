@@ -94,9 +94,9 @@ impl Ledger<'_> {
         began: Timestamp,
     ) -> Result<Incident> {
         let number = self.db.value(
-            "INSERT INTO incidents (site, short_id, cause, is_open, attention, began, body)
-             VALUES (?, ?, ?, 0, 0, 0, '') RETURNING number",
-            (site, short_id, &facts.cause),
+            "INSERT INTO incidents (number, site, short_id, cause, is_open, attention, began, body)
+             VALUES (max((SELECT ifnull(max(number), 0) + 1 FROM incidents), ?), ?, ?, ?, 0, 0, 0, '') RETURNING number",
+            (find::fact(self.db, "least_number")?.unwrap_or(0i64), site, short_id, &facts.cause),
         )?;
         Ok(Incident {
             number,

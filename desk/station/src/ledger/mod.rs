@@ -74,6 +74,25 @@ impl Ledger<'_> {
         Ok(identity)
     }
 
+    /// Numbers and versions that were given out after the backup must not be given again. Fewer than one a second were.
+    pub fn note_any_restore(&self) -> Result<()> {
+        let marks = self
+            .db
+            .column::<i64>("DELETE FROM facts WHERE name = 'backed_up' RETURNING value", [])?;
+        let Some(backed_up_ms) = marks.first() else { return Ok(()) };
+        let leap = 1000 + (self.now_ms() - backed_up_ms).max(0) / 1000;
+        let last: i64 = self.db.value("SELECT ifnull(max(number), 0) FROM incidents", [])?;
+        self.keep_fact(
+            "least_number",
+            last.max(find::fact(self.db, "least_number")?.unwrap_or(0)) + leap,
+        )?;
+        self.db.run(
+            "UPDATE incidents SET body = json_set(body, '$.version', (body ->> 'version') + ?) WHERE is_open OR attention > 0",
+            [leap],
+        )?;
+        Ok(())
+    }
+
     /// A little at a time, so that a shorter setting holds nothing up. Age counts from arrival, since a gateway's clock
     /// may be years out.
     fn forget(&self) -> Result<()> {

@@ -4,10 +4,10 @@ use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 use spillwatch_fleet::Register;
 use spillwatch_messages::lorawan::Heartbeat;
-use spillwatch_messages::{Health, Id, NodeHealth};
+use spillwatch_messages::{Health, Id, NodeHealth, Phase};
 
 use super::{Ledger, millis};
-use crate::incident::{Link, cause};
+use crate::incident::{Incident, Link, cause};
 use crate::intake::{from_message, is_trusted};
 use crate::readings::Shelf;
 use crate::site::{Site, Standing};
@@ -16,15 +16,16 @@ use crate::store::{Json, Sql, find};
 const EXPIRY_WARNING: SignedDuration = SignedDuration::from_hours(30 * 24);
 
 impl Ledger<'_> {
-    /// A site that has left the register keeps its history.
+    /// A site that has left the register keeps its history. Nothing more can come from it, so what it has open ends.
     pub fn enrol(&self, register: &Register) -> Result<()> {
         for mut site in find::sites(self.db)? {
             if site.standing == Standing::Listed && !register.sites.contains_key(&site.name) {
                 (site.standing, site.dev_eui) = (Standing::Retired, None);
-                for cause in
-                    [cause::SILENT, cause::NEVER_HEARD, cause::BATTERY, cause::GATEWAY_FAULT]
-                {
-                    self.clear(Some(&site.name), cause)?;
+                let open = "SELECT body FROM incidents WHERE is_open AND site = ?";
+                for mut incident in self.db.bodies::<Incident>(open, [&site.name])? {
+                    incident.facts.phase = Phase::Closed;
+                    incident.facts.detail = Some("The site has left the register.".into());
+                    self.change(incident)?;
                 }
                 self.save_site(&site)?;
             }

@@ -65,10 +65,11 @@ impl Ledger<'_> {
         for site in overdue {
             let patience = duration(site.patience(&self.rules.watch).as_secs_f64());
             let (cause, detail) = match site.last_contact {
-                Some(_) => {
-                    (cause::SILENT, format!("It should be heard at least every {patience}."))
-                }
-                None => (cause::NEVER_HEARD, "It is in the register, and has sent nothing.".into()),
+                Some(_) => (cause::SILENT, format!("It had not been heard for {patience}.")),
+                None => (
+                    cause::NEVER_HEARD,
+                    "It had sent nothing since it entered the register.".into(),
+                ),
             };
             let began = site.last_contact.unwrap_or(site.since);
             raised.extend(self.open_alert(Some(&site.name), cause, began, detail)?);
@@ -88,7 +89,7 @@ impl Ledger<'_> {
         if is_low(0, 0.0) {
             let days =
                 site.battery_days.map(|it| format!(", or about {} days", number(it.into(), 2)));
-            let detail = format!("{percent}% is left{}.", days.unwrap_or_default());
+            let detail = format!("It fell to {percent}%{}.", days.unwrap_or_default());
             self.raise(Some(&site.name), cause::BATTERY, self.now, detail)
         } else if is_low(RECOVERY_PERCENT, 1.0) {
             Ok(())
@@ -108,7 +109,7 @@ impl Ledger<'_> {
         )?;
         let is_untold = site.not_storing || site.nodes_in_trouble > faulty;
         if is_untold && reported.duration_since(since) >= TROUBLE_AFTER {
-            let detail = format!("It reports that {trouble}.");
+            let detail = format!("It reported that {trouble}.");
             self.raise(Some(&site.name), cause::GATEWAY_FAULT, since, detail)?;
         }
         Ok(())

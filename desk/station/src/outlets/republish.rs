@@ -7,10 +7,8 @@ use spillwatch_daemon::Mqtt;
 use spillwatch_fleet::Broker;
 
 use super::Outlet;
+use crate::NO_SITE;
 use crate::ledger::Letter;
-
-/// Stands where an incident has no site. No site can have this name.
-const NO_SITE: &str = "_station";
 
 pub struct Republisher {
     mqtt: Mqtt,

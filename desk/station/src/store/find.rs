@@ -84,6 +84,11 @@ pub fn notes(db: &Connection, number: i64) -> Result<Vec<Note>> {
     db.bodies("SELECT body FROM notes WHERE incident = ? ORDER BY rowid", [number])
 }
 
+/// Every name that the register or a gateway has given.
+pub fn substances(db: &Connection) -> Result<Vec<String>> {
+    db.column("SELECT name FROM substances WHERE code > 0 ORDER BY name", [])
+}
+
 /// The causes of each site's open incidents.
 pub fn open_causes(db: &Connection) -> Result<HashMap<String, Vec<String>>> {
     let mut causes = HashMap::<_, Vec<_>>::new();

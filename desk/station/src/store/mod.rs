@@ -9,6 +9,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
+use jiff::Timestamp;
 use rusqlite::{Connection, OpenFlags};
 
 pub use sql::{Json, Sql};
@@ -80,6 +81,8 @@ pub fn back_up(database: &Path, copy: &Path) -> anyhow::Result<()> {
     let write = || {
         let file = owner_only().create(true).truncate(true).open(&partial)?;
         db.execute("VACUUM INTO ?", [std::path::absolute(&partial)?.to_string_lossy()])?;
+        let mark = "INSERT OR REPLACE INTO facts VALUES ('backed_up', ?)";
+        Connection::open(&partial)?.execute(mark, [Timestamp::now().as_millisecond()])?;
         file.sync_all()?;
         anyhow::Ok(std::fs::rename(&partial, copy)?)
     };

@@ -50,6 +50,15 @@ fn one_that_is_never_heard_is_told_after_a_day_and_is_forgotten_when_it_leaves_t
 }
 
 #[test]
+fn what_a_site_has_open_ends_when_it_leaves_the_register() {
+    let (mut rig, mut gateway) = (quiet_rig(1), gateway(0));
+    let [_, named, _] = gateway.spill(rig.now, "AMMONIA");
+    rig.alert(&mut gateway, &named);
+    rig.write(|ledger| ledger.enrol(&Register::default()));
+    assert_eq!(rig.told()[1], "Over: AMMONIA (93% sure) at s0");
+}
+
+#[test]
 fn a_fleet_that_falls_silent_together_is_one_notice() {
     let mut rig = quiet_rig(40);
     (0..40).for_each(|number| rig.beat(&gateway(number), heartbeat(80, None)));
@@ -120,7 +129,7 @@ fn few_days_are_low_too_and_a_late_report_does_not_bring_back_the_past() {
     rig.publish(&old, false);
     rig.beat(&gateway, heartbeat(42, None));
     assert_eq!(rig.told(), ["Battery low at s0"]);
-    assert_eq!(rig.incident().facts.detail.unwrap(), "42% is left, or about 1.4 days.");
+    assert_eq!(rig.incident().facts.detail.unwrap(), "It fell to 42%, or about 1.4 days.");
 }
 
 #[test]
@@ -136,6 +145,6 @@ fn a_node_that_stays_dead_is_told_and_one_that_is_plugged_in_again_is_not() {
     }
     assert_eq!(
         rig.incident().facts.detail.unwrap(),
-        "It reports that inlet gives no good samples."
+        "It reported that inlet gives no good samples."
     );
 }

@@ -22,7 +22,7 @@ pub fn read_text_within(path: &Path, most_bytes: u64) -> anyhow::Result<String> 
     });
     ensure!(
         !read.as_ref().is_err_and(|error| error.kind() == ErrorKind::InvalidData),
-        "{}: it is not in UTF-8. Save it as that",
+        "{}: it is not text in UTF-8. Save it as that, which a spreadsheet calls \"CSV UTF-8\"",
         path.display()
     );
     read.with_context(|| format!("cannot read {}", path.display()))?;
@@ -74,6 +74,9 @@ fn explain(key: &str, message: &str) -> String {
             format!("`{found}` is not known. {}", suggestion(found, known))
         }
         Some((key, _)) if message.starts_with("missing field") => format!("add the key `{key}`"),
+        _ if message.starts_with("invalid socket address") => {
+            "expected an address and a port, such as \"127.0.0.1:8640\"".into()
+        }
         // serde would quote a secret that is written as a number.
         _ if (1..=path.len()).any(|end| is_secret(&path[..end])) => {
             "expected text in quotes, { file = \"PATH\" } or { credential = \"NAME\" }".into()

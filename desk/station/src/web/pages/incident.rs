@@ -32,12 +32,28 @@ pub struct Back {
     back: Option<String>,
 }
 
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Entries {
+    acknowledge: bool,
+    note: Option<String>,
+    lab_result: Option<String>,
+    lab_result_was: Option<String>,
+}
+
 pub async fn amend(
     view: View,
     Path(number): Path<i64>,
     Query(Back { back }): Query<Back>,
-    Form(change): Form<Change>,
+    Form(entries): Form<Entries>,
 ) -> Answer<Redirect> {
+    let Entries { acknowledge, note, lab_result, lab_result_was } = entries;
+    // A field that was left alone must not undo what someone else has entered since.
+    let change = Change {
+        acknowledge,
+        note,
+        lab_result: lab_result.filter(|it| Some(it) != lab_result_was.as_ref()),
+    };
     view.shared.write(|ledger| ledger.amend(number, change, view.person.clone()))?;
     let is_here = |path: &String| {
         path.starts_with('/')
@@ -90,14 +106,13 @@ pub async fn incident(view: View, Path(number): Path<i64>, Query(stretch): Query
                     li { small { (view.time(note.time)) @if let Some(name) = &note.by { " · " (name) } } p { (note.text) } }
                 } }
                 form.stack method="post" action=(path) {
-                    textarea name="note" rows="2" required maxlength="4000" aria-label="Note" placeholder="What was seen or done" {}
-                    button.plain { "Add the note" }
-                }
-                @if facts.is_spill() {
-                    form.stack method="post" action=(path) {
-                        input name="lab_result" value=[&incident.lab_result] maxlength="100" aria-label="The lab's result" placeholder="The substance that the lab found";
-                        button.plain { "Save the lab's result" }
+                    textarea name="note" rows="2" maxlength="4000" aria-label="Note" placeholder="What was seen or done" {}
+                    @if facts.is_spill() {
+                        input type="hidden" name="lab_result_was" value=(incident.lab_result.as_deref().unwrap_or_default());
+                        input name="lab_result" value=[&incident.lab_result] list="substances" maxlength="100" aria-label="The lab's result" placeholder="The substance that the lab found";
+                        datalist #substances { @for name in find::substances(&view.db)? { option value=(name) {} } }
                     }
+                    button.plain { "Save" }
                 }
             }
         }
