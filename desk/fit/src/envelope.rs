@@ -5,7 +5,8 @@ use rand::prelude::*;
 use spillwatch_classify::{Affine, Points};
 use statrs::distribution::{ChiSquared, ContinuousCDF};
 
-use crate::Unfit;
+use crate::projection::{covariance, whitening};
+use crate::{Unfit, columns};
 
 const STARTS: usize = 60;
 const FINALISTS: usize = 10;
@@ -26,7 +27,7 @@ struct Ellipsoid {
 pub fn elliptic_envelope(points: &Points, seed: u64) -> Result<Affine, Unfit> {
     let (width, size) = (points.width(), points.len());
     let unfit = || Unfit::of("the elliptic envelope")("the points are too few, or do not vary");
-    let all = DMatrix::from_iterator(width, size, points.values().iter().map(|&it| f64::from(it)));
+    let all = columns(points);
     let (half, mut chance) =
         ((size + width + 1).div_ceil(2).min(size), StdRng::seed_from_u64(seed));
     let start = |_| {
@@ -39,14 +40,15 @@ pub fn elliptic_envelope(points: &Points, seed: u64) -> Result<Affine, Unfit> {
         tries.into_iter().take(FINALISTS).filter_map(|it| it.concentrate(&all, half, MOST_STEPS));
     let best = finalists.min_by(|a, b| a.log_volume.total_cmp(&b.log_volume)).ok_or_else(unfit)?;
 
-    // Half of a normal cloud is narrower than the whole, by this factor.
+    // The middle of a normal cloud has less variance than the whole, by this factor.
     let law = |freedom: usize| ChiSquared::new(freedom as f64).expect("a point has a coordinate");
-    let share = half as f64 / size as f64;
-    let narrowing = law(width + 2).cdf(law(width).inverse_cdf(share.min(0.999_999))) / share;
-    let limit = law(width).inverse_cdf(REWEIGHTED) / narrowing;
+    let narrowing =
+        |share: f64| law(width + 2).cdf(law(width).inverse_cdf(share.min(0.999_999))) / share;
+    let limit = law(width).inverse_cdf(REWEIGHTED) / narrowing(half as f64 / size as f64);
     let distances = best.squared_distances(&all);
     let inside = Vec::from_iter((0..size).filter(|&place| distances[place] < limit));
     let Ellipsoid { centre, whitening, .. } = Ellipsoid::around(&all, &inside).ok_or_else(unfit)?;
+    let whitening = whitening * narrowing(REWEIGHTED).sqrt();
     let rows = whitening.row_iter().map(|row| Vec::from_iter(row.iter().map(|&it| it as f32)));
     Ok(Affine {
         weights: Points::of(width, rows),
@@ -56,16 +58,10 @@ pub fn elliptic_envelope(points: &Points, seed: u64) -> Result<Affine, Unfit> {
 
 impl Ellipsoid {
     fn around(all: &DMatrix<f64>, places: &[usize]) -> Option<Self> {
-        let mut own = all.select_columns(places);
-        let centre = own.column_mean();
-        own.column_iter_mut().for_each(|mut point| point -= &centre);
-        let mut covariance = &own * own.transpose() / places.len() as f64;
-        // So that a coordinate which does not vary leaves it a volume.
-        let floor = 1e-9 * covariance.trace() / all.nrows() as f64;
-        covariance.set_diagonal(&covariance.diagonal().add_scalar(floor));
-        let factor = covariance.cholesky()?.l();
-        let log_volume = factor.diagonal().iter().map(|it| it.ln()).sum();
-        Some(Self { centre, whitening: factor.try_inverse()?, log_volume })
+        let own = all.select_columns(places);
+        let whitening = whitening(covariance(&own))?;
+        let log_volume = whitening.diagonal().iter().map(|it| -it.ln()).sum();
+        Some(Self { centre: own.column_mean(), whitening, log_volume })
     }
 
     fn squared_distances(&self, all: &DMatrix<f64>) -> Vec<f64> {

@@ -93,6 +93,12 @@ pub fn deal<G: Ord>(groups: impl IntoIterator<Item = G>, folds: usize) -> Vec<us
     groups.into_iter().map(fold).collect()
 }
 
+/// As nalgebra takes them: a column for each.
+fn columns(points: &Points) -> nalgebra::DMatrix<f64> {
+    let values = points.values().iter().map(|&value| f64::from(value));
+    nalgebra::DMatrix::from_iterator(points.width(), points.len(), values)
+}
+
 /// As smartcore takes them.
 pub fn matrix(points: &Points) -> DenseMatrix<f64> {
     let values = points.values().iter().map(|&value| value.into()).collect();

@@ -190,6 +190,18 @@ fn projections_keep_the_origin_and_say_when_classes_are_too_few() {
 }
 
 #[test]
+fn lda_takes_channels_that_are_dead_or_move_together() {
+    let (examples, _) = planted_lines(4, 50, 0.05, &mut StdRng::seed_from_u64(1));
+    let rows = examples.points.rows().map(|it| [it[0], it[1], it[2], 1e-3 * it[0], 7.0]);
+    let wide = Examples { points: Points::of(5, rows), labels: examples.labels.clone() };
+    let [plain, wide] =
+        [examples, wide].map(|it| projection::lda(&it, 3).unwrap().apply_to_all(&it.points));
+    assert!(
+        plain.values().iter().zip(wide.values()).all(|(a, b)| (a.abs() - b.abs()).abs() < 0.01)
+    );
+}
+
+#[test]
 fn figures_are_those_worked_out_by_hand() {
     let counts = [((1u8, 1u8), 6), ((1, 0), 2), ((0, 1), 1), ((0, 0), 3)];
     let confusion =

@@ -60,7 +60,10 @@ fn a_webhook_gets_each_change_once_signed_and_in_order_across_refusals_and_a_kil
     let station = Station::listening(&bench, CONFIG);
     pager.refuse(true);
     let [raised, named, closed] = spill(&mut mill(), "AMMONIA").try_into().unwrap();
-    publish(&mut fleet.tester(), &[raised, named].concat());
+    // The register has no substance codes, so the name is known only from the copy by MQTT.
+    publish(&mut fleet.tester(), &[&raised[..], &named[..1]].concat());
+    station.wait_for("/api/incidents/1", |incident| incident["substance"] == "AMMONIA");
+    publish(&mut fleet.tester(), &named[1..]);
     try_for_a_while(|| (pager.all().len() > 1).then_some(())).unwrap();
     assert!(station.text("/").contains("Sending to webhook pager fails: it answered 503"));
     drop(station);

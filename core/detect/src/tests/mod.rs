@@ -5,6 +5,7 @@ mod fouling;
 mod gaps;
 mod limits;
 mod names;
+mod published;
 mod quiet;
 mod resume;
 mod rig;

@@ -7,7 +7,8 @@ use proptest::test_runner::RngSeed;
 
 use super::names::namer;
 use super::rig::*;
-use crate::{Detector, Limit, Sample, Settings};
+use crate::published::Baseline;
+use crate::{Detector, Limit, Namer, Sample, Settings};
 
 #[derive(Clone, Copy, Debug)]
 enum Scene {
@@ -41,14 +42,14 @@ fn scenes() -> impl Strategy<Value = Vec<(Scene, u64)>> {
     prop::collection::vec((scene, 1..120_u64), 4..14)
 }
 
-fn act(period: u64, scenes: &[(Scene, u64)], restart_every: u64) -> Rig {
+fn act(namer: Namer, period: u64, scenes: &[(Scene, u64)], restart_every: u64) -> Rig {
     let settings = Settings {
         rebaseline_after: Duration::from_millis(150 * period),
         harmless: vec!["road_salt".into()],
         limits: vec![Limit { channel: "a".into(), below: Some(800.0), above: Some(1500.0) }],
         ..Settings::default()
     };
-    let mut rig = Rig::with(period, settings, Some(namer()));
+    let mut rig = Rig::with(period, settings, Some(namer));
     for &(scene, samples) in [(Scene::Water, 60)].iter().chain(scenes) {
         rig.maintenance = matches!(scene, Scene::Maintenance);
         for done in 0..samples {
@@ -82,9 +83,12 @@ proptest! {
         scenes in scenes(),
         every in 1..4_u64,
     ) {
-        let (steady, restarted) = (act(period, &scenes, u64::MAX), act(period, &scenes, every));
-        prop_assert_eq!(&steady.findings, &restarted.findings);
-        prop_assert_eq!(steady.incidents(), restarted.incidents());
+        let machine = Baseline::Machine { window: 16, threshold: 250.0 };
+        for namer in [namer(), super::published::namer(machine)] {
+            let [steady, restarted] = [u64::MAX, every].map(|it| act(namer.clone(), period, &scenes, it));
+            prop_assert_eq!(&steady.findings, &restarted.findings);
+            prop_assert_eq!(steady.incidents(), restarted.incidents());
+        }
     }
 
     #[test]
@@ -92,7 +96,7 @@ proptest! {
         period in prop::sample::select(&PERIODS[..]),
         scenes in scenes(),
     ) {
-        let mut rig = act(period, &scenes, u64::MAX);
+        let mut rig = act(namer(), period, &scenes, u64::MAX);
         rig.maintenance = false;
         rig.water(2000 * period);
         let spill = rig.hold(3 * period, SALT.map(|effect| 10.0 * effect));

@@ -23,10 +23,10 @@ pub const FIGURES: [(&str, &str, &str, Figure); 10] = [
     (
         "rejected",
         "rejected_by_incident",
-        "doses of a substance left out of training that are called unknown",
+        "doses of a substance left out of training that raise an alarm and get no name",
         |it| &it.rejected_by_incident,
     ),
-    ("rej. samples", "rejected_by_sample", "the same, of their samples", |it| {
+    ("rej. samples", "rejected_by_sample", "their samples that are called unknown", |it| {
         &it.rejected_by_sample
     }),
     ("found", "found", "doses that raise an alarm", |it| &it.found),

@@ -1,6 +1,7 @@
 //! Finds a paper's classes among the runs.
 
 use super::Error;
+use crate::published::front::Front;
 use crate::{Run, Runs};
 
 const PAPERS_RUNS: usize = 10;
@@ -78,6 +79,14 @@ impl<'a> Cast<'a> {
     /// How many every class has.
     pub fn experiments(&self) -> usize {
         self.classes.iter().map(Vec::len).min().unwrap_or(0)
+    }
+
+    /// A dose that rises slowly is followed by the baseline, and then all its samples count as wrong.
+    pub fn missed(&self, front: &Front) -> Option<String> {
+        let doses = || self.classes.iter().flatten().filter(|run| !run.background);
+        let (missed, all) =
+            (doses().filter(|run| front.dose(run).is_empty()).count(), doses().count());
+        (missed > 0).then(|| format!("The baseline never stops in {missed} of {all} doses, so none of their samples is named."))
     }
 
     /// Its own, and those of the whole set.

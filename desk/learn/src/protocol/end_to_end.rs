@@ -52,7 +52,12 @@ pub fn run(
     let (mut known, outliers) = (Cast::find(runs, &KNOWN)?, Cast::find(runs, &OUTLIERS)?);
     let (front, width, experiments) =
         (Front::choose(runs, recipe)?, runs.channels.len(), known.experiments());
-    let departures = [outliers.departures.clone(), known.all_departures(runs)].concat();
+    let departures = [
+        outliers.departures.clone(),
+        known.all_departures(runs),
+        Vec::from_iter(known.missed(&front)),
+    ]
+    .concat();
     let substances = known.classes.len();
     known.classes.push(background(runs)?);
 

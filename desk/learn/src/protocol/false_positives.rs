@@ -38,6 +38,7 @@ pub fn run(runs: &Runs, recipe: &Recipe, progress: &dyn Fn(u64, u64)) -> Result<
     for (turn, (recipe, title)) in baselines.into_iter().enumerate() {
         progress(turn as u64, 2);
         let front = Front::choose(runs, recipe)?;
+        experiment.departures.extend(cast.missed(&front));
         let examples = |part: usize| {
             let features = |run, label| Labelled {
                 label,
