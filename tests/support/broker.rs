@@ -90,7 +90,7 @@ impl Broker {
                             echo.write(&mut output).unwrap();
                         }
                         let mut received = self.received.lock().unwrap();
-                        received.push(serde_json::from_slice(&publish.payload).unwrap());
+                        received.push(Message::from_bytes(&publish.payload).unwrap());
                         if received.len().is_multiple_of(drop_every) {
                             return Ok(());
                         }

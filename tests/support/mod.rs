@@ -1,8 +1,10 @@
 //! Runs the real binaries in a scratch folder.
 
-#![allow(dead_code, reason = "each of the two test binaries uses a part")]
+#![allow(dead_code, reason = "each binary uses a part")]
 
 mod broker;
+mod mosquitto;
+mod mount;
 mod station;
 
 use std::collections::HashMap;
@@ -18,8 +20,8 @@ use serde_json::Value;
 use spillwatch_messages::{Body, Health, Incident, Message};
 use spillwatch_simulator::{Dose, Probe, PtyNode, Substance, write_campaign};
 
-pub use broker::Broker;
-pub use station::*;
+#[allow(unused_imports)]
+pub use {broker::Broker, mosquitto::*, mount::Card, station::*};
 
 /// The node that [`Bench::plug_in`] serves.
 pub const NODE: &str = "nodes.inlet = { kind = 'serial', port = 'tty' }";
@@ -142,6 +144,10 @@ impl Running {
         kill(Pid::from_raw(self.0.id().cast_signed()), signal).unwrap();
     }
 
+    pub fn peak_mebibytes(&self) -> f64 {
+        counter(format!("/proc/{}/status", self.0.id()), "VmHWM:") as f64 / 1024.0
+    }
+
     pub fn stop(mut self) {
         self.signal(Signal::SIGTERM);
         assert!(self.0.wait().unwrap().success());
@@ -196,4 +202,31 @@ pub fn refusal(command: &mut Command) -> String {
     let output = command.output().unwrap();
     assert!(matches!(output.status.code(), Some(1 | 2)), "{command:?}: {}", output.status);
     String::from_utf8(output.stderr).unwrap()
+}
+
+/// In the folder of real recordings and their scorers, which is not part of the project.
+pub fn shared(name: &str) -> PathBuf {
+    let folder = std::env::var_os("SPILLWATCH_SHARED")
+        .expect("SPILLWATCH_SHARED names the recordings' folder");
+    std::path::absolute(folder).unwrap().join(name)
+}
+
+pub fn data(name: &str) -> PathBuf {
+    shared("data").join(name)
+}
+
+/// The number after `key` in a file under `/proc`.
+pub fn counter(path: impl AsRef<Path>, key: &str) -> u64 {
+    let text = fs::read_to_string(path).unwrap();
+    text.split_once(key).unwrap().1.split_whitespace().next().unwrap().parse().unwrap()
+}
+
+/// Calls a function of one of the project's scripts, on one thread.
+pub fn ask_python(script: &str, question: &str, arguments: &Value) -> Value {
+    let bench = Bench::new("");
+    bench.append("question", arguments.to_string());
+    let mut python = Command::new("python3");
+    python.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join(script)).arg(question);
+    python.envs([("OMP_NUM_THREADS", "1"), ("OPENBLAS_NUM_THREADS", "1")]);
+    json_lines(python.stdin(File::open(bench.path("question")).unwrap())).remove(0)
 }

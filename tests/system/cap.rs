@@ -53,11 +53,6 @@ fn largest_size_until(bench: &Bench, is_done: impl Fn(&Health) -> bool) -> u64 {
     largest
 }
 
-fn peak_memory_kib(gateway: &Running) -> u64 {
-    let status = std::fs::read_to_string(format!("/proc/{}/status", gateway.0.id())).unwrap();
-    status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap()
-}
-
 #[test]
 fn the_cap_holds_offline_memory_is_flat_and_the_first_incident_survives() {
     let times: u64 = std::env::var("SPILLWATCH_CAPS").map_or(4, |times| times.parse().unwrap());
@@ -70,14 +65,14 @@ fn the_cap_holds_offline_memory_is_flat_and_the_first_incident_survives() {
     let has_written =
         |times: u64| move |health: &Health| health.nodes[0].samples > times * CAP / 22;
     let early = largest_size_until(&bench, has_written(times / 2));
-    let memory = peak_memory_kib(&gateway);
+    let memory = gateway.peak_mebibytes();
     let largest = early.max(largest_size_until(&bench, has_written(times)));
     println!(
-        "{times} times the cap: at most {largest} bytes; peak memory {memory}, then {} KiB",
-        peak_memory_kib(&gateway)
+        "{times} times the cap: at most {largest} bytes; peak memory {memory:.1}, then {:.1} MiB",
+        gateway.peak_mebibytes()
     );
     assert!((CAP / 2..=CAP).contains(&largest));
-    assert!(peak_memory_kib(&gateway) < memory + memory / 4);
+    assert!(gateway.peak_mebibytes() < 1.25 * memory);
 
     broker.set_down(false);
     let incident = broker.wait_for_closed(1)[0].incident;

@@ -10,10 +10,8 @@ use spillwatch_messages::{Body, Health, LinkHealth, TimeQuality};
 use spillwatch_simulator::modem::{Conditions, DataPath, PtyModem, Service, Sim};
 
 use crate::clock::in_1970;
-use crate::mosquitto::Mosquitto;
 use crate::operator::*;
 use crate::support::*;
-use crate::tls::bench_with_certificates;
 
 /// Drops in this order, so that the modem goes before its folder.
 struct Site<'a> {

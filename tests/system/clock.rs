@@ -5,9 +5,7 @@ use std::fs;
 use jiff::{SignedDuration, Timestamp};
 use spillwatch_messages::TimeQuality;
 
-use crate::mosquitto::Mosquitto;
 use crate::support::*;
-use crate::tls::{SERVER, bench_with_certificates};
 
 /// The file `clock` holds its distance from the true time.
 pub fn in_1970(bench: &Bench) -> Running {

@@ -3,7 +3,6 @@
 use std::fs::{self, File};
 use std::io;
 
-use crate::mount::Card;
 use crate::support::*;
 
 fn fill(bench: &Bench) {

@@ -10,8 +10,6 @@ mod disks;
 mod firmware;
 mod lorawan;
 mod many_messages;
-mod mosquitto;
-mod mount;
 mod operator;
 mod peers;
 mod power_cuts;

@@ -4,9 +4,7 @@ use minisign::{KeyAlgorithm, KeyPair};
 use spillwatch_messages::Body;
 use spillwatch_messages::push::{Order, Push, Receipt, State, sha256};
 
-use crate::mosquitto::Mosquitto;
 use crate::support::*;
-use crate::tls::SERVER;
 
 pub const CONFIG: &str = "spillwatch/test/push/config";
 

@@ -25,11 +25,7 @@ fn doses(substances: u8, seed: u64) -> Examples {
 }
 
 fn ask(question: &str, arguments: &Value) -> Value {
-    let bench = Bench::new("");
-    bench.append("question", arguments.to_string());
-    let mut python = std::process::Command::new("python3");
-    python.args([concat!(env!("CARGO_MANIFEST_DIR"), "/tests/system/peers.py"), question]);
-    json_lines(python.stdin(std::fs::File::open(bench.path("question")).unwrap())).remove(0)
+    ask_python("tests/system/peers.py", question, arguments)
 }
 
 /// Five substances to learn from, fresh points of so many, and the peer's answer on them.

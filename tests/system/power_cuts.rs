@@ -9,7 +9,6 @@ use nix::sys::signal::Signal;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
-use crate::mount::Card;
 use crate::support::*;
 
 /// Makes the daemon commit, as `export` does, so that many cuts fall in the middle of a write.

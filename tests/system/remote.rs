@@ -8,11 +8,8 @@ use spillwatch_messages::push::{Kind, Order, State, model_file_topic, sha256};
 use spillwatch_messages::{Body, Health};
 use spillwatch_simulator::{Substance, write_campaign};
 
-use crate::mosquitto::Mosquitto;
-use crate::mount::Card;
 use crate::operator::*;
 use crate::support::*;
-use crate::tls::{SERVER, bench_with_certificates};
 
 fn enrolled(bench: &Bench) -> (Operator, Mosquitto<'_>) {
     let (operator, broker) = (Operator::new(), guarded_broker("old", bench));

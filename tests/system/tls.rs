@@ -1,24 +1,6 @@
 use spillwatch_messages::Body;
 
-use crate::mosquitto::Mosquitto;
 use crate::support::*;
-
-pub const SERVER: &str = "cafile ca.pem\ncertfile broker.pem\nkeyfile broker.key";
-
-pub fn bench_with_certificates() -> Bench {
-    let bench = Bench::new(NODE);
-    let signed = "-CA ca.pem -CAkey ca.key -addext basicConstraints=CA:FALSE -addext subjectAltName=IP:127.0.0.1";
-    for (name, signing) in
-        [("ca", "-batch"), ("stranger", "-batch"), ("broker", signed), ("gateway", signed)]
-    {
-        let key = format!("-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout {name}.key");
-        stdout(&mut bench.command(
-            "openssl",
-            &format!("req -x509 {key} -out {name}.pem -subj /CN={name} {signing}"),
-        ));
-    }
-    bench
-}
 
 /// Why the gateway could not deliver its health, if it could not.
 fn problem(bench: &Bench, listener: &str, mqtt: &str) -> Option<String> {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Flaw, KernelMachines, Lines, Neighbour, Network, Points, Tree, require};
+use crate::{Flaw, KernelMachines, Lines, Neighbour, Network, Searchable, Tree, require};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -22,7 +22,7 @@ pub enum Choice {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Voters {
-    pub points: Points,
+    pub points: Searchable,
     pub labels: Vec<u8>,
     pub count: usize,
     /// A vote weighs one over its distance.

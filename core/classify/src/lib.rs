@@ -9,6 +9,7 @@ mod lines;
 mod network;
 mod novelty;
 mod points;
+mod search;
 mod tree;
 
 use serde::{Deserialize, Serialize};
@@ -19,7 +20,8 @@ pub use kernel::{KernelMachines, WeightedSum};
 pub use lines::{Line, Lines};
 pub use network::{Activation, Network};
 pub use novelty::{Density, Novelty, Strangeness};
-pub use points::{Neighbour, Points};
+pub use points::Points;
+pub use search::{Neighbour, Searchable, larger};
 pub use tree::Tree;
 
 /// Why some arrays cannot be used.

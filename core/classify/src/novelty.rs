@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Affine, Flaw, KernelMachines, Neighbour, Points, Tree, are_finite, require};
+use crate::{Affine, Flaw, KernelMachines, Neighbour, Searchable, Tree, are_finite, require};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -24,7 +24,7 @@ pub enum Strangeness {
     IsolationForest(Vec<Tree>),
     /// To the last of so many nearest points.
     Distance {
-        points: Points,
+        points: Searchable,
         count: usize,
     },
 }
@@ -32,7 +32,7 @@ pub enum Strangeness {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Density {
-    pub points: Points,
+    pub points: Searchable,
     pub count: usize,
     /// For each point, the distance to the last of its neighbours, and its local reachability density.
     pub reaches: Vec<f32>,

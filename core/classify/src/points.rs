@@ -1,4 +1,4 @@
-//! Points of one width, and the search for the nearest among them.
+//! Points of one width.
 
 use serde::{Deserialize, Serialize};
 
@@ -9,12 +9,6 @@ use crate::{Flaw, are_finite, require};
 pub struct Points {
     width: usize,
     values: Vec<f32>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Neighbour {
-    pub place: usize,
-    pub distance: f32,
 }
 
 impl Points {
@@ -71,28 +65,6 @@ impl Points {
 
     pub fn squared_distances(&self, to: &[f32]) -> impl Iterator<Item = f32> {
         self.rows().map(move |row| row.iter().zip(to).map(|(a, b)| (a - b) * (a - b)).sum())
-    }
-
-    /// The nearest first, and of equally near ones the earliest.
-    pub fn nearest(&self, to: &[f32], count: usize) -> Vec<Neighbour> {
-        // A square's bits are in the order of its size. The worst half is dropped whenever the list fills.
-        let (mut best, mut bar) = (Vec::<u64>::with_capacity(2 * count + 1), u64::MAX);
-        for (place, squared) in self.squared_distances(to).enumerate() {
-            let key = u64::from(squared.to_bits()) << 32 | place as u64;
-            if key < bar {
-                best.push(key);
-                if best.len() > 2 * count {
-                    bar = *best.select_nth_unstable(count).1;
-                    best.truncate(count);
-                }
-            }
-        }
-        best.sort_unstable();
-        let neighbour = |key: u64| Neighbour {
-            place: key as u32 as usize,
-            distance: f32::from_bits((key >> 32) as u32).sqrt(),
-        };
-        best.into_iter().take(count).map(neighbour).collect()
     }
 
     /// Gives their number.

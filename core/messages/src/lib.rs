@@ -5,6 +5,7 @@ mod health;
 mod id;
 mod incident;
 pub mod lorawan;
+mod packed;
 pub mod push;
 mod readings;
 

@@ -85,6 +85,39 @@ fn a_notice_has_the_json_and_topic_that_the_manual_shows() {
     assert_eq!(message.topic("spillwatch"), "spillwatch/mh-7/notice");
 }
 
+#[test]
+fn a_short_packed_message_cannot_unfold_into_a_huge_one() {
+    let sample = |sequence| {
+        let (time, time_quality) = (timestamp(0), TimeQuality::Unsure);
+        Sample {
+            time,
+            time_quality,
+            boot: 1,
+            sequence,
+            maintenance: false,
+            readings: vec![Some(1.0)],
+        }
+    };
+    for (rows, words, is_read) in [(1024, 100, true), (1025, 1, false), (1, 200, false)] {
+        let (channels, samples) =
+            (vec![vec!["x".repeat(99); words].join("_")], (0..rows).map(sample).collect());
+        let body = Body::Samples(Samples {
+            node: "a".into(),
+            incident: None,
+            simulated: false,
+            channels,
+            samples,
+        });
+        let packed =
+            Message { format: FORMAT, site: "a".into(), id: Id { counter: 1, epoch: 2 }, body }
+                .to_packed();
+        assert!(
+            packed.len() < 500 && Message::from_bytes(&packed).is_ok() == is_read,
+            "{rows} {words}"
+        );
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
@@ -129,6 +162,32 @@ proptest! {
         let json = message.to_json();
         prop_assert_eq!(serde_json::from_slice::<Message>(&json).unwrap(), message);
         prop_assert!(serde_json::from_slice::<Message>(&json[..cut.index(json.len())]).is_err());
+    }
+
+    #[test]
+    fn packed_readings_read_back_and_damaged_ones_do_no_harm(
+        blocks in prop::collection::vec(any_block(), 0..3),
+        channels: Vec<String>,
+        at: prop::sample::Index,
+        byte: u8,
+    ) {
+        let (id, node, simulated) = (Id { counter: 1, epoch: 2 }, String::from("tank"), byte > 99);
+        let samples = Vec::from_iter(blocks.iter().flat_map(Block::rows).take(400).map(Sample::of));
+        let minute = |Sample { time, time_quality, sequence, maintenance, readings: mean, .. }| {
+            let (min, max) = (vec![None; Vec::len(&mean)], mean.iter().rev().copied().collect());
+            Minute { time, time_quality, samples: sequence % 6000, maintenance, min, mean, max }
+        };
+        let minutes = samples.iter().cloned().map(minute).collect();
+        for body in [
+            Body::Summaries(Summaries { node: node.clone(), simulated, channels: channels.clone(), minutes }),
+            Body::Samples(Samples { node, incident: Some(id), simulated, channels, samples }),
+        ] {
+            let message = Message { format: FORMAT, site: "a".into(), id, body };
+            let mut packed = message.to_packed();
+            prop_assert_eq!(Message::from_bytes(&packed).unwrap(), message);
+            *at.get_mut(&mut packed) = byte;
+            drop(Message::from_bytes(&packed));
+        }
     }
 
     #[test]

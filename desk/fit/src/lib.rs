@@ -15,7 +15,7 @@ mod tree;
 use std::collections::BTreeMap;
 
 use smartcore::linalg::basic::matrix::DenseMatrix;
-use spillwatch_classify::{Choice, Points, Voters};
+use spillwatch_classify::{Choice, Points, Searchable, Voters};
 
 pub use tree::decision_tree;
 
@@ -72,7 +72,7 @@ impl Examples {
 
     /// The `count` nearest vote, or all if there are fewer.
     pub fn voters(&self, count: usize, by_distance: bool) -> Choice {
-        let (points, labels) = (self.points.clone(), self.labels.clone());
+        let (points, labels) = (Searchable::new(self.points.clone()), self.labels.clone());
         Choice::Neighbours(Voters { count: count.min(labels.len()), points, labels, by_distance })
     }
 }

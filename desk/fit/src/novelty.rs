@@ -1,7 +1,7 @@
 //! Fits the five novelty detectors, with the definitions of scikit-learn and, for the distance, of PyOD.
 
 use rayon::prelude::*;
-use spillwatch_classify::{Density, Neighbour, Novelty, Points, Strangeness};
+use spillwatch_classify::{Density, Neighbour, Novelty, Points, Searchable, Strangeness};
 
 use crate::envelope::elliptic_envelope;
 use crate::forest::isolation_forest;
@@ -32,13 +32,13 @@ impl Detector {
         let scored =
             |strangeness: Strangeness| Fitted { scores: scores(&strangeness, points), strangeness };
         let others = |count: usize| {
-            let count = count.clamp(1, points.len() - 1);
-            (
-                count,
-                (0..points.len())
-                    .into_par_iter()
-                    .map(move |place| neighbours_of(points, place, count)),
-            )
+            let (points, count) =
+                (Searchable::new(points.clone()), count.clamp(1, points.len() - 1));
+            let lists: Vec<_> = (0..points.len())
+                .into_par_iter()
+                .map(|place| neighbours_of(&points, place, count))
+                .collect();
+            (points, count, lists)
         };
         Ok(match self {
             Detector::OneClassSvm { nu, gamma } => {
@@ -56,19 +56,14 @@ impl Detector {
                 scored(Strangeness::IsolationForest(isolation_forest(points, trees, seed)))
             }
             Detector::Distance { neighbours } => {
-                let (count, lists) = others(neighbours);
-                let scores = lists.map(|list| list[count - 1].distance).collect();
-                Fitted {
-                    strangeness: Strangeness::Distance { points: points.clone(), count },
-                    scores,
-                }
+                let (points, count, lists) = others(neighbours);
+                let scores = lists.iter().map(|list| list[count - 1].distance).collect();
+                Fitted { strangeness: Strangeness::Distance { points, count }, scores }
             }
             Detector::LocalOutlierFactor { neighbours } => {
-                let (count, lists) = others(neighbours);
-                let lists: Vec<_> = lists.collect();
+                let (points, count, lists) = others(neighbours);
                 let reaches = lists.iter().map(|list| list[count - 1].distance).collect();
-                let mut density =
-                    Density { points: points.clone(), count, reaches, densities: Vec::new() };
+                let mut density = Density { points, count, reaches, densities: Vec::new() };
                 density.densities = lists.iter().map(|list| density.density(list)).collect();
                 let scores = lists.iter().map(|list| density.factor(list)).collect();
                 Fitted { strangeness: Strangeness::LocalOutlierFactor(density), scores }
@@ -97,7 +92,7 @@ pub fn scores(strangeness: &Strangeness, points: &Points) -> Vec<f32> {
     points.values().par_chunks(points.width()).map(|point| strangeness.of(point)).collect()
 }
 
-fn neighbours_of(points: &Points, place: usize, count: usize) -> Vec<Neighbour> {
+fn neighbours_of(points: &Searchable, place: usize, count: usize) -> Vec<Neighbour> {
     let mut nearest = points.nearest(points.row(place), count + 1);
     // Among many equal points it may not be listed itself, and then any of them stands for it.
     nearest.remove(nearest.iter().position(|it| it.place == place).unwrap_or(0));

@@ -2,7 +2,7 @@
 
 use rand::prelude::*;
 use rand_distr::StandardNormal;
-use spillwatch_classify::{Activation, Choice, Line, Network, Points};
+use spillwatch_classify::{Activation, Choice, Line, Network, Points, Searchable};
 
 use crate::lines::Evolution;
 use crate::metrics::{Confusion, Spread, quantile, rank_sum};
@@ -187,6 +187,24 @@ fn projections_keep_the_origin_and_say_when_classes_are_too_few() {
             .to_string()
             .contains("need 4 classes, and there are 2")
     );
+}
+
+#[test]
+fn the_search_finds_what_a_look_at_every_point_does_even_among_ties() {
+    let mut chance = StdRng::seed_from_u64(1);
+    for (size, width) in [(0, 2), (1, 1), (32, 3), (33, 10), (1025, 2), (3000, 16)] {
+        let mut point = || Vec::from_iter((0..width).map(|_| (2.0 * normal(&mut chance)).round()));
+        let points = Searchable::new(Points::of(width, (0..size).map(|_| point())));
+        for count in [0, 1, 10, 40, 400].repeat(5) {
+            let to = point();
+            let mut all = Vec::from_iter(points.squared_distances(&to).map(f32::sqrt).enumerate());
+            all.sort_by(|a, b| a.1.total_cmp(&b.1));
+            let found =
+                Vec::from_iter(points.nearest(&to, count).iter().map(|it| (it.place, it.distance)));
+            assert_eq!(found, all[..count.min(size)], "{size} {count}");
+        }
+        assert_eq!(points.nearest(&vec![f32::NAN; width], 5).len(), size.min(5));
+    }
 }
 
 #[test]

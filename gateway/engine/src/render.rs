@@ -1,6 +1,5 @@
 //! Turns a parcel into a message at the moment of sending, with its times as well as they are now known.
 
-use spillwatch_messages::block::Row;
 use spillwatch_messages::{Body, Id, Sample, Samples, Summaries, TimeQuality, timestamp};
 
 use crate::Shared;
@@ -22,7 +21,7 @@ pub(crate) fn render(id: Id, parcel: Parcel, shared: &mut Shared) -> Option<Body
         Parcel::Samples { node, rows, incident } => {
             let (mut layout, mut samples) = (None, Vec::new());
             for (its_layout, block) in shelf.blocks(&node, rows.clone()).flatten() {
-                samples.extend(block.rows().filter(|row| rows.contains(&row.row)).map(sample));
+                samples.extend(block.rows().filter(|row| rows.contains(&row.row)).map(Sample::of));
                 layout = Some(its_layout);
             }
             let found = samples.len() as u64;
@@ -50,19 +49,4 @@ pub(crate) fn render(id: Id, parcel: Parcel, shared: &mut Shared) -> Option<Body
         shared.store.look_for_holes(&node, rows);
     }
     body
-}
-
-fn sample(row: Row<'_>) -> Sample {
-    Sample {
-        time: timestamp(row.wall_ms()),
-        time_quality: row.origin.time_quality,
-        boot: row.origin.boot,
-        sequence: row.sequence,
-        maintenance: row.origin.maintenance,
-        readings: row
-            .readings
-            .iter()
-            .map(|&reading| reading.is_finite().then_some(reading))
-            .collect(),
-    }
 }

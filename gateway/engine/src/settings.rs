@@ -74,4 +74,6 @@ pub struct Uplink {
     pub answer_within: Duration,
     /// Send every sample, and not only those around incidents.
     pub all_samples: bool,
+    /// Send samples and summaries as JSON, and not packed.
+    pub json_readings: bool,
 }

@@ -32,6 +32,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         health_every: minute,
         answer_within: minute,
         all_samples: true,
+        json_readings: false,
     });
     let settings = Settings {
         site: "fuzz".into(),

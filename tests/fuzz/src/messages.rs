@@ -15,7 +15,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     }
     let keys = [Key::try_from(KEY.to_owned()).expect("it is a key")];
     assert!(Push::open(bytes, &keys, "test", Kind::Config).is_err(), "nobody has its secret half");
-    if let Ok(message) = serde_json::from_slice::<Message>(bytes) {
+    if let Ok(message) = Message::from_bytes(bytes) {
         let json: serde_json::Value =
             serde_json::from_slice(&message.to_json()).expect("it is JSON");
         assert_eq!(json["id"], message.id.to_string());

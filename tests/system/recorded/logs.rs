@@ -1,6 +1,5 @@
 use serde_json::{Value, json};
 
-use super::data;
 use crate::support::*;
 
 const VENDOR_LOG: &str = "scw-vendor-log/DIFFERENZE_RAW.csv";

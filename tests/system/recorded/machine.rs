@@ -4,7 +4,6 @@ use serde_json::json;
 use spillwatch_detect::Normalisation::Difference;
 use spillwatch_detect::published::{Baseline, Call, State, Tracker};
 
-use super::data;
 use crate::support::*;
 
 /// Each row's ten channels, and the second cell after them.

@@ -2,7 +2,6 @@
 
 use serde_json::Value;
 
-use super::{data, shared};
 use crate::support::*;
 
 fn score(tool: &str, file: Option<&str>) -> Value {

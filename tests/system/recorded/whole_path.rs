@@ -5,8 +5,6 @@ use std::collections::{BTreeSet, HashMap};
 use spillwatch_messages::{Body, Incident, Phase};
 use spillwatch_simulator::{Playback, Source};
 
-use super::data;
-use crate::mosquitto::Mosquitto;
 use crate::support::*;
 
 const SPILLS: [&str; 3] = ["AMMONIA", "NELSEN", "SODIUM_HYPOCHLORITE"];

@@ -12,7 +12,6 @@ use rumqttc::QoS;
 use spillwatch_fleet::Broker;
 use spillwatch_messages::Message;
 
-use crate::mosquitto::run_broker;
 use crate::support::*;
 
 const CONFIG: &str = "fleet/station.toml";
@@ -74,7 +73,7 @@ impl Fleet {
 }
 
 fn letter(message: &Message) -> (String, Vec<u8>) {
-    (message.topic("spillwatch"), message.to_json())
+    (message.topic("spillwatch"), message.to_packed())
 }
 
 fn publish(broker: &mut Broker, letters: &[(String, Vec<u8>)]) {

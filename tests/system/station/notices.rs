@@ -10,7 +10,6 @@ use spillwatch_simulator::Reporter;
 
 use super::receivers::{Received, Receiver};
 use super::*;
-use crate::mount::Card;
 
 const SITES: &str = "site,address,dev_eui\nmill,2 Mill Lane,70B3D57ED0000001\nford,,\n";
 const KEY: &str = "a key of twenty-four bytes or more";

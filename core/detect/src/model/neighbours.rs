@@ -1,6 +1,7 @@
 //! The arrays of the default method, and the search for nearest neighbours in them.
 
 use serde::{Deserialize, Serialize};
+use spillwatch_classify::larger;
 use spillwatch_watch::MAX_CHANNELS;
 
 /// A rise is a ladder of this many rungs, each `RUNG` higher than the last in log size.
@@ -116,9 +117,4 @@ impl References {
             }
         })
     }
-}
-
-/// Unlike `f32::max`, which must look out for NaN, this is one vector instruction.
-fn larger(one: f32, other: f32) -> f32 {
-    if one > other { one } else { other }
 }

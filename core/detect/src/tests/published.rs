@@ -3,7 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use spillwatch_classify::{Affine, Choice, Classifier, Novelty, Points, Strangeness, Voters};
+use spillwatch_classify::{
+    Affine, Choice, Classifier, Novelty, Points, Searchable, Strangeness, Voters,
+};
 
 use super::rig::*;
 use crate::Cause::Spill;
@@ -14,7 +16,7 @@ const MACHINE: Baseline = Baseline::Machine { window: 25, threshold: 250.0 };
 
 /// The nearest of water and the two substances, unless all are far.
 fn parts(baseline: Baseline) -> ModelParts {
-    let points = Points::of(4, [SALT, ACID, [0.0; 4]]);
+    let points = Searchable::new(Points::of(4, [SALT, ACID, [0.0; 4]]));
     let strangeness = Strangeness::Distance { points: points.clone(), count: 1 };
     let classifier = Classifier {
         input: Affine::scaling(&[1.0; 4]),

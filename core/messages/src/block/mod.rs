@@ -113,7 +113,12 @@ impl Block {
         bits.into_writer()
     }
 
-    pub fn unpack(bytes: &[u8]) -> Result<Self, NotABlock> {
+    pub fn unpack(mut bytes: &[u8]) -> Result<Self, NotABlock> {
+        Self::unpack_first(&mut bytes)
+    }
+
+    /// Leaves the bytes that follow it.
+    pub fn unpack_first(bytes: &mut &[u8]) -> Result<Self, NotABlock> {
         Self::read(&mut BitReader::endian(bytes, BigEndian)).map_err(|_| NotABlock)
     }
 

@@ -68,7 +68,7 @@ impl Uplink {
     pub fn next_message(&mut self, within: Duration) -> Option<Message> {
         match self.subscription.1.recv_deadline(Instant::now() + within) {
             Ok(Some(Notification::Forward(forward))) => {
-                serde_json::from_slice(&forward.publish.payload).ok()
+                Message::from_bytes(&forward.publish.payload).ok()
             }
             _ => None,
         }

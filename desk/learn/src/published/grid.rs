@@ -188,9 +188,10 @@ pub fn best_voting(splits: &[Split], searching: bool) -> (Voting, Vec<Confusion>
     let mut tried = Vec::from_iter(grid.into_iter().map(|voting| (voting, Vec::new())));
     for Split { training, familiar, .. } in splits {
         let points = familiar.points.values().par_chunks(familiar.points.width());
-        let nearest: Vec<_> = points.map(|point| training.points.nearest(point, most)).collect();
+        let Choice::Neighbours(mut voters) = PUBLISHED_VOTING.fit(training) else { continue };
+        let nearest: Vec<_> = points.map(|point| voters.points.nearest(point, most)).collect();
         for (voting, confusions) in &mut tried {
-            let Choice::Neighbours(voters) = voting.fit(training) else { continue };
+            (voters.count, voters.by_distance) = (voting.neighbours, voting.by_distance);
             confusions.push(
                 familiar
                     .labels

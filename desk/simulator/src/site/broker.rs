@@ -96,7 +96,7 @@ impl Broker {
             self.forward(topic, payload);
             self.received.push((
                 now,
-                serde_json::from_slice(payload).expect("the gateway sends its own JSON"),
+                Message::from_bytes(payload).expect("the gateway sends its own messages"),
             ));
             if chance.random_bool(self.withheld) {
                 return;

@@ -40,8 +40,7 @@ impl Feed {
         match self {
             Feed::NetworkServer(kind) => Uplink::decode(*kind, payload, now).map(Inbound::Uplink),
             Feed::Gateways { prefix } => {
-                let message: Message =
-                    serde_json::from_slice(payload).context("it is no gateway's message")?;
+                let message = Message::from_bytes(payload).context("it is no gateway's message")?;
                 ensure!(
                     message.format == FORMAT,
                     "format {} needs a later station",

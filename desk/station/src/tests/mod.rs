@@ -111,7 +111,7 @@ impl Rig {
 
     fn publish(&mut self, message: &Message, is_retained: bool) {
         let feed = Feed::Gateways { prefix: "spillwatch".into() };
-        self.deliver(&feed, &(message.topic("spillwatch"), message.to_json()), is_retained);
+        self.deliver(&feed, &(message.topic("spillwatch"), message.to_packed()), is_retained);
     }
 
     fn by_mqtt(&mut self, gateway: &mut Reporter, body: Body) {

@@ -153,6 +153,8 @@ pub struct Mqtt {
     pub answer_within: Span,
     #[serde(default)]
     pub all_samples: bool,
+    #[serde(default)]
+    pub json_readings: bool,
     #[serde(default = "default_read_back")]
     pub read_back: bool,
 }

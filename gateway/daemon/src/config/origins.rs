@@ -78,6 +78,7 @@ impl Config {
                 ("mqtt.health_every", span(mqtt.health_every)),
                 ("mqtt.answer_within", span(mqtt.answer_within)),
                 ("mqtt.all_samples", mqtt.all_samples.into()),
+                ("mqtt.json_readings", mqtt.json_readings.into()),
                 ("mqtt.read_back", mqtt.read_back.into()),
                 ("remote.trial", span(self.remote.trial)),
             ]);

@@ -34,6 +34,7 @@ const PUSHABLE: &[&str] = &[
     "mqtt.health_every",
     "mqtt.answer_within",
     "mqtt.all_samples",
+    "mqtt.json_readings",
     "modem.apn",
     "modem.username",
     "modem.password",

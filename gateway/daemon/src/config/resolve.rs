@@ -110,6 +110,7 @@ impl Config {
             health_every: mqtt.health_every.0,
             answer_within: mqtt.answer_within.0,
             all_samples: mqtt.all_samples,
+            json_readings: mqtt.json_readings,
         });
         Ok(Settings {
             site: self.site.clone(),

@@ -3,11 +3,13 @@
 //! sled has no size limit, is unusable after one failed write, and on damage may panic or silently go back in time.
 //! One remedy serves for all: copy what can be read into a new database, and leave the old one.
 
+use std::ffi::c_ulong;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
+use nix::sys::prctl::set_timerslack;
 use spillwatch_engine::store::{Changes, Table};
 use tempfile::TempDir;
 
@@ -19,6 +21,9 @@ const COMMITS: &str = "commits";
 /// Always in memory, so it can be written when the card cannot.
 const SCRATCH: &str = "/dev/shm";
 const ENTRIES_A_BATCH: usize = 256;
+/// sled's seven threads each look for work every second, although work also wakes them. They inherit this leave for
+/// their timers to be as late as they like, from the call that starts them.
+const IDLE_SLACK_NS: c_ulong = c_ulong::MAX / 4;
 
 /// The size at which a database with `live` bytes of entries is copied afresh.
 const fn limit_for(live: u64) -> u64 {
@@ -227,8 +232,10 @@ impl Drop for Database {
 }
 
 fn guarded<T>(work: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
+    let _ = set_timerslack(IDLE_SLACK_NS);
     let result = catch_unwind(AssertUnwindSafe(work))
         .unwrap_or_else(|_| Err(io::Error::other("sled panicked")));
+    let _ = set_timerslack(0);
     // sled passes a system error on as its debug text.
     result.map_err(
         |error| if error.to_string().starts_with("Os {") { error.kind().into() } else { error },

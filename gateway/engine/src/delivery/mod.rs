@@ -209,7 +209,9 @@ impl Delivery {
     }
 
     pub fn publish(&mut self, message: &Message, cargo: Cargo, shared: &mut Shared) {
-        let (topic, payload) = (message.topic(&self.uplink.topic_prefix), message.to_json());
+        let topic = message.topic(&self.uplink.topic_prefix);
+        let payload =
+            if self.uplink.json_readings { message.to_json() } else { message.to_packed() };
         if let (Some(proof), Body::Health(_)) = (&mut self.proof, &message.body) {
             proof.sent = Some(payload.clone());
         }

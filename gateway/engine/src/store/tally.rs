@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use spillwatch_messages::block::{Block, Origin, Row};
+use spillwatch_messages::block::{Block, Row};
 use spillwatch_messages::{Minute, timestamp};
 
 use super::slice::Tier;
@@ -56,44 +56,18 @@ impl Tally {
         }
     }
 
-    /// A minute is packed as if it were a sample: its first row in the slice, its count, then all its figures.
+    /// Each minute also has its first row in the slice.
     pub fn pack(self, slice_row: u64) -> impl Iterator<Item = Vec<u8>> {
-        let mut blocks = Vec::<Block>::new();
-        for ((first_row, minute), index) in self.minutes.into_iter().zip(0..) {
-            let Minute { time, time_quality, samples, maintenance, min, mean, max } = minute;
-            let figures =
-                [min, mean, max].concat().into_iter().map(|figure| figure.unwrap_or(f32::NAN));
-            let readings = Vec::from_iter(
-                [(first_row - slice_row) as f32, samples as f32].into_iter().chain(figures),
-            );
-            let origin = Origin {
-                boot_ms: slice_row.cast_signed(),
-                time_quality,
-                maintenance,
-                ..Origin::default()
-            };
-            let clock_ms = time.as_millisecond().cast_unsigned();
-            let row =
-                Row { origin, row: index.into(), sequence: index, clock_ms, readings: &readings };
-            if !blocks.last_mut().is_some_and(|block| block.extend(row)) {
-                blocks.push(Block::of(row));
-            }
+        let mut blocks = Vec::new();
+        for (first_row, minute) in self.minutes {
+            minute.add_to(&mut blocks, slice_row.cast_signed(), &[(first_row - slice_row) as f32]);
         }
         blocks.into_iter().map(|block| block.pack())
     }
 }
 
-fn unpack(row: Row<'_>, channels: usize) -> Option<(u64, Minute)> {
-    let (&[first_row, samples], figures) = row.readings.split_first_chunk()?;
-    let mut figures = figures
-        .chunks(channels)
-        .map(|all| all.iter().map(|&it| it.is_finite().then_some(it)).collect());
-    let (min, mean, max) = (figures.next()?, figures.next()?, figures.next()?);
-    let Origin { boot_ms: slice_row, time_quality, maintenance, .. } = row.origin;
-    let time = timestamp(row.clock_ms.cast_signed());
-    let minute =
-        Minute { time, time_quality, samples: samples as u32, maintenance, min, mean, max };
-    Some((slice_row.cast_unsigned() + first_row as u64, minute))
+fn unpack(row: Row<'_>) -> Option<(u64, Minute)> {
+    Some((row.origin.boot_ms.cast_unsigned() + row.readings[0] as u64, Minute::of(row, 1)?))
 }
 
 impl Shelf {
@@ -106,9 +80,11 @@ impl Shelf {
         let (mut layout, mut minutes, mut tally) = (None, Vec::new(), Tally::default());
         for contents in self.contents(node, &[Tier::Minutes], rows.clone()).flatten() {
             for block in contents.blocks.iter().flat_map(|(_, packed)| Block::unpack(packed)) {
-                let packed =
-                    block.rows().filter_map(|row| unpack(row, contents.layout.channels.len()));
-                for minute in packed.filter(|(first_row, _)| rows.contains(first_row)) {
+                for minute in block
+                    .rows()
+                    .filter_map(unpack)
+                    .filter(|(first_row, _)| rows.contains(first_row))
+                {
                     minutes.push(minute);
                     layout = Some(contents.layout.clone());
                 }

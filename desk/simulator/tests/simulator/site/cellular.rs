@@ -34,7 +34,7 @@ fn attaches(site: &Site) -> Vec<(Duration, Remedy)> {
 
 fn bytes_sent(site: &Site, times: Range<Duration>) -> usize {
     let sent = site.broker.received.iter().filter(|(at, _)| times.contains(at));
-    sent.map(|(_, message)| message.to_json().len()).sum()
+    sent.map(|(_, message)| message.to_packed().len()).sum()
 }
 
 #[test]

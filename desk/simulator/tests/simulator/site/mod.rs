@@ -54,6 +54,7 @@ fn settings(names: &[&str]) -> Settings {
         health_every: 15 * MINUTE,
         answer_within: 2 * MINUTE,
         all_samples: false,
+        json_readings: false,
     };
     Settings {
         site: "test".into(),

@@ -1,8 +1,6 @@
 //! A small ext4 file system on a loop device, as the folder `data`. It needs root.
 
-use std::fs::{self, File};
-
-use crate::support::*;
+use super::*;
 
 pub struct Card<'a>(&'a Bench);
 

@@ -2,9 +2,7 @@
 
 use std::net::{TcpListener, TcpStream};
 
-use spillwatch_messages::{Body, Message};
-
-use crate::support::*;
+use super::*;
 
 pub struct Mosquitto<'a> {
     name: &'static str,
@@ -35,7 +33,7 @@ impl<'a> Mosquitto<'a> {
         );
         let broker = Some(run_broker(name, bench, open_port));
         let subscribe = format!(
-            "-h 127.0.0.1 -p {open_port} -c -i watcher -q 1 -t spillwatch/# -T spillwatch/+/push/# -v"
+            "-h 127.0.0.1 -p {open_port} -c -i watcher -q 1 -t spillwatch/# -T spillwatch/+/push/# -F %t;%x"
         );
         stdout(bench.command("mosquitto_sub", &subscribe).arg("-E"));
         let subscriber = bench
@@ -89,12 +87,12 @@ impl<'a> Mosquitto<'a> {
         let lines = received
             .split_inclusive('\n')
             .filter(|line| line.starts_with("spillwatch/") && line.ends_with('\n'));
-        let read = |(topic, json): (&str, &str)| {
-            let message: Message = serde_json::from_str(json).unwrap();
+        let read = |(topic, payload): (&str, &str)| {
+            let message = Message::from_bytes(&hex::decode(payload).unwrap()).unwrap();
             assert_eq!(topic, message.topic("spillwatch"));
             message
         };
-        lines.filter_map(|line| line.split_once(' ')).map(read).collect()
+        lines.filter_map(|line| line.trim_end().split_once(';')).map(read).collect()
     }
 }
 
@@ -106,4 +104,22 @@ pub fn run_broker(name: &str, bench: &Bench, port: u16) -> Running {
     let listening = try_for_a_while(|| TcpStream::connect(("127.0.0.1", port)).ok());
     assert!(listening.is_some(), "{}", bench.read(&format!("{name}.log")));
     broker
+}
+
+/// For a listener with TLS, on a bench that has certificates.
+pub const SERVER: &str = "cafile ca.pem\ncertfile broker.pem\nkeyfile broker.key";
+
+pub fn bench_with_certificates() -> Bench {
+    let bench = Bench::new(NODE);
+    let signed = "-CA ca.pem -CAkey ca.key -addext basicConstraints=CA:FALSE -addext subjectAltName=IP:127.0.0.1";
+    for (name, signing) in
+        [("ca", "-batch"), ("stranger", "-batch"), ("broker", signed), ("gateway", signed)]
+    {
+        let key = format!("-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout {name}.key");
+        stdout(&mut bench.command(
+            "openssl",
+            &format!("req -x509 {key} -out {name}.pem -subj /CN={name} {signing}"),
+        ));
+    }
+    bench
 }
