@@ -64,6 +64,10 @@ pub enum Problem {
     )]
     BadNumber { column: String, text: String },
     #[error(
+        "{text:?} in column {column:?} is not a number as this table writes them; correct it, or set --decimal"
+    )]
+    BadValue { column: String, text: String },
+    #[error(
         "{0:?} may have decimals or thousands, and no other number tells which; \
          set --decimal (config: decimal) to point or comma"
     )]

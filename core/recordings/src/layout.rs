@@ -105,7 +105,7 @@ impl Layout {
 }
 
 /// The roles that names and the first rows give, with every possible channel still silent.
-fn roles(table: &Table, meanings: &[Meaning]) -> Vec<Role> {
+pub fn roles(table: &Table, meanings: &[Meaning]) -> Vec<Role> {
     let rank =
         |meaning: &Meaning| if let Meaning::Label(rank) = meaning { Some(*rank) } else { None };
     let label =

@@ -3,7 +3,8 @@
 //! [`Reader`] streams a log as a logger or a spreadsheet saved it, [`Tail`] does the same while the
 //! file grows, and [`Writer`] writes the form that spillwatch exports. A log is first surveyed, as
 //! far as it takes to settle its layout, and then read from its first row. What the file leaves
-//! open is an [`Error`] that names the option to set, never a guess.
+//! open is an [`Error`] that names the option to set, never a guess. [`Sheet`] reads a table whose
+//! rows are in any order, by the columns that its caller picks.
 
 mod cells;
 mod clock;
@@ -17,6 +18,7 @@ mod options;
 mod parser;
 mod reader;
 mod records;
+mod sheet;
 mod splice;
 mod stamp;
 mod survey;
@@ -30,6 +32,7 @@ pub use layout::Ignored;
 pub use names::Reason;
 pub use options::{DateOrder, Decimal, Options, parse_utc_offset};
 pub use reader::{Reader, Row};
+pub use sheet::{Sheet, SheetRow, SheetRows, Value};
 pub use splice::Splice;
 pub use tail::{Bookmark, Tail};
 pub use writer::{Entry, Flags, Writer, write_cell};

@@ -23,6 +23,8 @@ pub enum Descent {
 pub enum Targets<'a> {
     /// By the cross-entropy of the outputs' softmax.
     Classes { labels: &'a [u8], classes: usize },
+    /// By the squared error of one sigmoid unit for each class: the classic delta rule.
+    Units { labels: &'a [u8], classes: usize },
     /// By the squared error.
     Values(&'a Points),
 }
@@ -91,7 +93,7 @@ impl Training {
     ) -> Network {
         let mut chance = StdRng::seed_from_u64(self.seed);
         let outputs = match targets {
-            Targets::Classes { classes, .. } => classes,
+            Targets::Classes { classes, .. } | Targets::Units { classes, .. } => classes,
             Targets::Values(values) => values.width(),
         };
         let widths = [&[inputs.width()], &self.hidden[..], &[outputs]].concat();
@@ -156,6 +158,13 @@ pub(crate) fn add_gradients(
         Targets::Classes { labels, .. } => {
             softmax(&mut errors);
             errors[usize::from(labels[place])] -= 1.0;
+        }
+        Targets::Units { labels, .. } => {
+            for (class, error) in errors.iter_mut().enumerate() {
+                let output = Activation::Sigmoid.of(*error);
+                let target = f32::from(class == usize::from(labels[place]));
+                *error = (output - target) * output * (1.0 - output);
+            }
         }
         Targets::Values(values) => {
             errors.iter_mut().zip(values.row(place)).for_each(|(error, value)| *error -= value)
