@@ -1,12 +1,15 @@
 //! The spillwatch command.
 
 mod battery;
+mod columns;
 mod demo;
 mod evaluate;
+mod grade;
 mod inspect;
 mod keygen;
 mod log_options;
 mod method_options;
+mod model_file;
 mod progress;
 mod provision;
 mod push;
@@ -49,6 +52,9 @@ enum Command {
     Push(push::Args),
     /// Calculate how long a battery lasts under a gateway's configuration
     Battery(battery::Args),
+    /// Grade water from a table of readings: river classes, their forecast, and turbidity classes
+    #[command(subcommand)]
+    Grade(grade::Command),
     /// The demo's daemon, since `cargo run` builds only this binary
     #[command(hide = true)]
     Gateway {
@@ -70,6 +76,7 @@ pub fn main() -> ExitCode {
         Command::Keygen(args) => keygen::run(&args),
         Command::Push(args) => push::run(&args),
         Command::Battery(args) => battery::run(&args),
+        Command::Grade(command) => grade::run(&command),
         Command::Gateway { arguments } => {
             // However the demo ends, its daemon does not outlive it.
             let _ = nix::sys::prctl::set_pdeathsig(nix::sys::signal::Signal::SIGKILL);

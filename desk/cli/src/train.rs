@@ -1,15 +1,15 @@
 //! `spillwatch train`: makes a model from labelled runs.
 
-use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, bail};
 use serde_json::json;
 use spillwatch_detect::{Model, ModelError};
 use spillwatch_learn::{Learned, Trained, train_by};
 
 use crate::method_options::{MethodOptions, Name};
+use crate::model_file::{check_replaceable, save};
 use crate::progress::{self, plain};
 use crate::run_options::RunOptions;
 
@@ -36,7 +36,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<()> {
     let unwritable = || format!("cannot write {}", args.out.display());
-    check_replaceable(&args.out).with_context(unwritable)?;
+    check_replaceable(&args.out, is_model).with_context(unwritable)?;
     let [recipe] = args.options.recipes(&[args.method])?[..] else {
         bail!("a model has one method; `all` is for `spillwatch evaluate`");
     };
@@ -50,28 +50,8 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     Ok(print(&mut io::stdout().lock(), &trained, &args.out)?)
 }
 
-/// A slip such as `--out runs/*.csv` must not cost a recording.
-fn check_replaceable(path: &Path) -> anyhow::Result<()> {
-    let Ok(existing) = path.metadata() else { return Ok(()) };
-    ensure!(existing.is_file(), "it is not a regular file");
-    let mut start = Vec::new();
-    File::open(path)?.take(64).read_to_end(&mut start)?;
-    ensure!(
-        start.is_empty() || Model::from_bytes(&start) != Err(ModelError::NotAModel),
-        "it holds something other than a model; choose another name, or remove it first"
-    );
-    Ok(())
-}
-
-/// A gateway that reads the file meanwhile, or after a power cut, finds the old model or the new.
-fn save(bytes: &[u8], path: &Path) -> io::Result<()> {
-    let path = std::path::absolute(path)?;
-    let folder = path.parent().unwrap_or(&path);
-    let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-    file.write_all(bytes)?;
-    file.as_file().sync_all()?;
-    file.persist(&path)?;
-    File::open(folder)?.sync_all()
+fn is_model(start: &[u8]) -> bool {
+    Model::from_bytes(start) != Err(ModelError::NotAModel)
 }
 
 fn print_json(out: &mut impl Write, trained: &Trained, path: &Path) -> io::Result<()> {
@@ -125,12 +105,12 @@ mod tests {
     fn only_a_model_or_an_empty_file_is_replaced() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("out");
-        assert!(check_replaceable(&path).is_ok());
-        assert!(check_replaceable(folder.path()).is_err());
+        assert!(check_replaceable(&path, is_model).is_ok());
+        assert!(check_replaceable(folder.path(), is_model).is_err());
         for (contents, replaced) in [("", true), ("SPWMODEL, damaged", true), ("pH\n7.1\n", false)]
         {
             std::fs::write(&path, contents).unwrap();
-            assert_eq!(check_replaceable(&path).is_ok(), replaced, "{contents:?}");
+            assert_eq!(check_replaceable(&path, is_model).is_ok(), replaced, "{contents:?}");
         }
     }
 }

@@ -39,9 +39,9 @@ pub enum Error {
     #[error("every row is in the class {0:?}, so there is nothing to learn")]
     OneClass(String),
     #[error(
-        "a split by {by} needs at least {needed} different {by}s, and the rows to be split have {found}; give the table a {by} column, or choose another split with --by"
+        "a split by {by} needs at least 2 different {by}s, and the rows to be split have {found}; give the table a {by} column, or choose another split with --by"
     )]
-    CannotSplit { by: &'static str, needed: usize, found: usize },
+    CannotSplit { by: &'static str, found: usize },
     #[error("a forecast needs a column of dates, or one named `year`")]
     NoDates,
 }

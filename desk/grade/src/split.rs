@@ -1,6 +1,7 @@
 //! Which rows are learned from, and which are held out.
 
 use std::collections::BTreeSet;
+use std::str::FromStr;
 
 use rand::prelude::*;
 use serde::Serialize;
@@ -42,6 +43,17 @@ pub struct Fold {
     pub held_out: Vec<usize>,
 }
 
+impl FromStr for Split {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let mut splits = [Split::Station, Split::Time, Split::Random].into_iter();
+        splits
+            .find(|it| it.name().eq_ignore_ascii_case(text))
+            .ok_or("expected station, time or random")
+    }
+}
+
 impl Split {
     pub fn name(self) -> &'static str {
         match self {
@@ -70,7 +82,7 @@ impl Split {
         let found = BTreeSet::from_iter(&parts);
         if found.len() < 2 {
             let found = usize::from(origins.iter().any(|origin| self.can_place(origin)));
-            return Err(Error::CannotSplit { by: self.name(), needed: 2, found });
+            return Err(Error::CannotSplit { by: self.name(), found });
         }
         let fold = |&scored: &usize| {
             let places = |keep: &dyn Fn(usize) -> bool| {
@@ -156,11 +168,11 @@ impl Cases {
     }
 
     /// A row with no station may be from one that is held out, and one with no time from the future.
-    pub fn placeable(self, split: Split, warnings: &mut Vec<Warning>) -> Result<Self, Error> {
+    pub fn placeable(&self, split: Split, warnings: &mut Vec<Warning>) -> Result<Self, Error> {
         let (kept, lost): (Vec<_>, Vec<_>) =
             (0..self.origins.len()).partition(|&at| split.can_place(&self.origins[at]));
         if kept.is_empty() {
-            return Err(Error::CannotSplit { by: split.name(), needed: 2, found: 0 });
+            return Err(Error::CannotSplit { by: split.name(), found: 0 });
         }
         let lines = Vec::from_iter(lost.iter().map(|&at| self.origins[at].line));
         warn_of(warnings, &lines, &format!("not used: no {}", split.name()));

@@ -66,10 +66,10 @@ impl Study {
 
     /// Settles the split, and leaves out the cases that it cannot place. The default is never random.
     pub fn split_by(
-        mut self,
+        &mut self,
         asked: Option<Split>,
         warnings: &mut Vec<Warning>,
-    ) -> Result<(Self, Split), Error> {
+    ) -> Result<Split, Error> {
         let has_times = self.cases.origins.iter().any(|origin| origin.time.is_some());
         let split = asked.unwrap_or(match (self.subject, self.stations()) {
             (Subject::Forecast(_), _) => Split::Time,
@@ -78,6 +78,6 @@ impl Study {
             _ => Split::Time,
         });
         self.cases = self.cases.placeable(split, warnings)?;
-        Ok((self, split))
+        Ok(split)
     }
 }

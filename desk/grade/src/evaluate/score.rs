@@ -1,12 +1,14 @@
 //! How one method did over the folds of one split.
 
-use spillwatch_fit::metrics::{Confusion, Spread, quantile, rank_sum};
+use serde::Serialize;
+use spillwatch_fit::metrics::{Confusion, Spread, quantile};
 
 use super::methods::{Answers, Method};
 use crate::split::Cases;
 use crate::turbidity::Tuned;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Measure {
     Accuracy,
     /// The mean of the classes' recalls.
@@ -39,8 +41,6 @@ pub struct Contest {
     pub lead: f64,
     pub folds_ahead: usize,
     pub folds_behind: usize,
-    /// By the rank-sum test.
-    pub p: f64,
 }
 
 impl Score {
@@ -96,7 +96,6 @@ impl Score {
             lead: self.spread(measure).mean - rival.spread(measure).mean,
             folds_ahead: folds(f64::gt),
             folds_behind: folds(f64::lt),
-            p: rank_sum(&own, &other),
         }
     }
 }

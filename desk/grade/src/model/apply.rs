@@ -10,6 +10,7 @@ use crate::table::{Row, Source, Table};
 use crate::turbidity::{FILLED, class_names, has_any};
 use crate::{Error, Warning, warn_of};
 
+pub const UNKNOWN: &str = "unknown";
 const FAR: &str = "far from all that the model was trained on; are the units the same?";
 
 pub struct Grades {
@@ -59,12 +60,12 @@ fn each_row(
     details: &[&str],
     answers: impl Iterator<Item = (Option<&'static str>, Vec<Detail>)>,
 ) -> Grades {
-    let grade = |(row, (class, details)): (&Row, _)| Grade {
+    let grade = |(row, (class, details)): (&Row, (_, Vec<_>))| Grade {
         line: row.line,
         station: row.station.clone(),
         time: table.date_of(row),
         class,
-        details,
+        details: details.into_iter().chain([Detail::Text(table.impossible_in(row))]).collect(),
     };
     let grades = Vec::from_iter(table.rows.iter().zip(answers).map(grade));
     let open =
@@ -75,7 +76,11 @@ fn each_row(
         &Vec::from_iter(open.map(|(row, _)| row.line)),
         "of unknown class, for want of a reading",
     );
-    Grades { grades, details: details.iter().map(ToString::to_string).collect(), warnings }
+    Grades {
+        grades,
+        details: details.iter().chain(&["impossible"]).map(ToString::to_string).collect(),
+        warnings,
+    }
 }
 
 impl Model {
@@ -88,7 +93,7 @@ impl Model {
                     let is_usable = row.is_sound && rule::is_complete(&row.values);
                     let class =
                         is_usable.then(|| river_class(grader.class(&features(&row.values))));
-                    (class, vec![Detail::Text(official(row).unwrap_or("unknown").into())])
+                    (class, vec![Detail::Text(official(row).unwrap_or(UNKNOWN).into())])
                 };
                 (each_row(&table, &["by_rule"], table.rows.iter().map(grade)), &|it| {
                     grader.scale.is_far(&features(it))

@@ -13,7 +13,7 @@ use crate::search::Search;
 use crate::turbidity::tuning::tune;
 use crate::turbidity::{Lesson, MAX_INPUTS, Tuned};
 use crate::{Split, Study, Subject, Task};
-pub use apply::{Detail, Grade, Grades, by_rule};
+pub use apply::{Detail, Grade, Grades, UNKNOWN, by_rule};
 pub use file::ModelError;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

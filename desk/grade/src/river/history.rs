@@ -1,6 +1,7 @@
 //! Each station's readings, period by period.
 
 use std::collections::BTreeMap;
+use std::str::FromStr;
 
 use jiff::ToSpan;
 use jiff::civil::Date;
@@ -25,7 +26,18 @@ pub enum Period {
     Year,
 }
 
+impl FromStr for Period {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let period = Self::ALL.into_iter().find(|it| it.name().eq_ignore_ascii_case(text));
+        period.ok_or("expected day, week, month, quarter or year")
+    }
+}
+
 impl Period {
+    const ALL: [Self; 5] = [Self::Day, Self::Week, Self::Month, Self::Quarter, Self::Year];
+
     pub fn name(self) -> &'static str {
         match self {
             Period::Day => "day",
@@ -137,9 +149,8 @@ mod tests {
 
     #[test]
     fn the_period_after_the_last_of_a_year_begins_in_the_next() {
-        let periods = [Period::Day, Period::Week, Period::Month, Period::Quarter, Period::Year];
         let next =
-            periods.map(|period| period.start(period.number(Date::constant(1999, 12, 31)) + 1));
+            Period::ALL.map(|period| period.start(period.number(Date::constant(1999, 12, 31)) + 1));
         assert_eq!(next, ["2000-01-01", "2000-01-03", "2000-01", "2000-01", "2000"]);
     }
 }

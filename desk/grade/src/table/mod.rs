@@ -108,7 +108,11 @@ impl Table {
             }
             table.push(&row, station, &ranges)?;
         }
-        warn_of(&mut table.warnings, &bounded, "with a value such as <2, which is read as 2");
+        warn_of(
+            &mut table.warnings,
+            &bounded,
+            "with a value such as <2, which is read as just under 2",
+        );
         table.warn_of_impossible(&ranges);
         table.drop_empty_after(needed.len());
         Ok(table)
@@ -129,7 +133,9 @@ impl Table {
         }
         let (line, known) = (row.line, self.impossible.len());
         let screen = |at: usize| match row.numbers[at] {
-            Value::Exactly(value) | Value::Below(value) if ranges[at].contains(&value) => value,
+            Value::Exactly(value) if ranges[at].contains(&value) => value,
+            // So that `<1` is on the near side of a limit of 1.
+            Value::Below(value) if ranges[at].contains(&value) => value.next_down(),
             Value::Exactly(value) | Value::Below(value) => {
                 self.impossible.push(Impossible { line, column: self.names[at].clone(), value });
                 f32::NAN
@@ -164,6 +170,13 @@ impl Table {
                 self.rows.iter_mut().for_each(|row| _ = row.values.remove(at));
             }
         }
+    }
+
+    /// Each column and value of the row that cannot be.
+    pub(crate) fn impossible_in(&self, row: &Row) -> String {
+        let from = self.impossible.partition_point(|it| it.line < row.line);
+        let own = self.impossible[from..].iter().take_while(|it| it.line == row.line);
+        Vec::from_iter(own.map(|it| format!("{} is {}", it.column, it.value))).join("; ")
     }
 
     pub(crate) fn is_empty(&self, input: usize) -> bool {
