@@ -5,6 +5,7 @@
 mod damage;
 mod demo;
 mod evaluating;
+mod grading;
 mod nodes;
 mod power;
 mod provisioning;

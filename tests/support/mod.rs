@@ -190,6 +190,13 @@ pub fn json_lines(command: &mut Command) -> Vec<Value> {
     stdout(command).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
+/// One method's mean over the folds of one split, from the lines of `grade evaluate --json`.
+#[track_caller]
+pub fn grade_figure(lines: &[Value], measure: &str, method: &str, by: &str) -> f64 {
+    let line = lines.iter().find(|line| line["method"] == method && line["by"] == by);
+    line.unwrap()[measure]["mean"].as_f64().unwrap()
+}
+
 /// What a command that must fail says.
 #[track_caller]
 pub fn refusal(command: &mut Command) -> String {

@@ -10,6 +10,9 @@ use spillwatch_grade::{Split, Study, Subject};
 
 use crate::columns::print_columns;
 
+/// Of two equal methods, one wins all of fewer folds too often for that to mean anything.
+const TELLING_FOLDS: usize = 5;
+
 pub fn print(out: &mut dyn Write, study: &Study, evaluation: &Evaluation) -> io::Result<()> {
     let asked = &evaluation.outcomes[0];
     writeln!(out, "\nIn percent, as the mean of the folds and its standard deviation:")?;
@@ -47,8 +50,8 @@ pub fn verdicts(evaluation: &Evaluation) -> Vec<String> {
         let Contest { lead, folds_ahead, folds_behind } =
             scores[0].against(rival, evaluation.measure);
         let standing = match rival.folds.len() {
-            folds if folds > 1 && folds_ahead == folds => "does better than",
-            folds if folds > 1 && folds_behind == folds => "does worse than",
+            folds if folds >= TELLING_FOLDS && folds_ahead == folds => "does better than",
+            folds if folds >= TELLING_FOLDS && folds_behind == folds => "does worse than",
             _ => "is not shown to differ from",
         };
         let (name, points) = (rival.method.name(), 100.0 * lead);

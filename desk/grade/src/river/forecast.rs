@@ -65,35 +65,33 @@ impl Forecaster {
     pub fn fit(cases: &Cases, seed: u64) -> Self {
         let width = cases.readings.width();
         let scale = Scale::of(&Points::of(width, cases.readings.rows().map(features)));
-        let scaled = |points: &Points| {
-            Points::of(points.width(), points.rows().map(|row| scaled(&scale, row, width)))
-        };
         let (shown, aside) =
             cases.set_aside(Split::Time, seed).unwrap_or_else(|| (cases.clone(), cases.clone()));
-        let (inputs, truths) = (scaled(&aside.examples.points), scaled(&aside.readings));
+        let (inputs, truths) = inputs_and_changes(&scale, &aside);
         let closeness = |network: &Network| {
-            let error = |(input, truth): (&[f32], &[f32])| {
-                network
-                    .outputs(input)
-                    .iter()
-                    .zip(truth)
-                    .map(|(a, b)| f64::from(a - b).powi(2))
-                    .sum::<f64>()
-            };
-            -inputs.rows().zip(truths.rows()).map(error).sum::<f64>()
+            let outputs = inputs.rows().flat_map(|input| network.outputs(input));
+            -outputs
+                .zip(truths.values())
+                .map(|(output, truth)| f64::from(output - truth).powi(2))
+                .sum::<f64>()
         };
-        let network = training(DESCENT, (PRESENTATIONS / shown.origins.len()).clamp(1, 1000), seed)
-            .run_and_choose(
-                &scaled(&shown.examples.points),
-                Targets::Values(&scaled(&shown.readings)),
-                closeness,
-            );
-        Self { scale, network }
+        let training =
+            training(DESCENT, (PRESENTATIONS / shown.origins.len()).clamp(1, 1000), seed);
+        let (inputs, changes) = inputs_and_changes(&scale, &shown);
+        Self {
+            network: training.run_and_choose(&inputs, Targets::Values(&changes), closeness),
+            scale,
+        }
     }
 
     pub fn next(&self, recent: &[f32]) -> Vec<f32> {
-        let outputs = self.network.outputs(&scaled(&self.scale, recent, recent.len() / LAGS));
-        readings(self.scale.undo(&outputs))
+        let input = scaled(&self.scale, recent, recent.len() / LAGS);
+        let changes = self.network.outputs(&input);
+        readings(
+            self.scale.undo(&Vec::from_iter(
+                changes.iter().zip(&input).map(|(change, last)| last + change),
+            )),
+        )
     }
 
     pub fn fits(&self, width: usize) -> bool {
@@ -103,4 +101,15 @@ impl Forecaster {
 
 fn scaled(scale: &Scale, periods: &[f32], width: usize) -> Vec<f32> {
     periods.chunks_exact(width).flat_map(|values| scale.apply(&features(values))).collect()
+}
+
+/// It learns the change since the last period, so that knowing nothing comes near to "same as last time".
+fn inputs_and_changes(scale: &Scale, cases: &Cases) -> (Points, Points) {
+    let (points, width) = (&cases.examples.points, cases.readings.width());
+    let inputs = Points::of(points.width(), points.rows().map(|row| scaled(scale, row, width)));
+    let change = |(input, next): (&[f32], &[f32])| {
+        Vec::from_iter(scaled(scale, next, width).iter().zip(input).map(|(next, last)| next - last))
+    };
+    let changes = Points::of(width, inputs.rows().zip(cases.readings.rows()).map(change));
+    (inputs, changes)
 }

@@ -5,7 +5,9 @@ pub(crate) mod history;
 pub mod rule;
 
 use serde::{Deserialize, Serialize};
-use spillwatch_classify::{Activation, Affine, Choice, Classifier, Network, first_greatest};
+use spillwatch_classify::{
+    Activation, Affine, Choice, Classifier, Network, Points, first_greatest,
+};
 use spillwatch_fit::network::{Descent, Targets, Training};
 
 use crate::scale::Scale;
@@ -17,7 +19,9 @@ pub use history::Period;
 /// The places of coliform and BOD, which range over many powers of ten.
 const SKEWED: [usize; 2] = [0, 3];
 
-const HIDDEN_UNITS: usize = 16;
+const HIDDEN_UNITS: usize = 32;
+/// Smaller inputs give smoother borders, which hold better at other stations.
+const INPUT_DEVIATION: f32 = 0.5;
 const DESCENT: Descent = Descent::Momentum { rate: 0.1, momentum: 0.9 };
 /// How many rows it is shown in all, so that any table takes about as long.
 const PRESENTATIONS: usize = 1_000_000;
@@ -35,7 +39,9 @@ pub(crate) fn features(values: &[f32]) -> Vec<f32> {
 }
 
 fn readings(mut features: Vec<f32>) -> Vec<f32> {
-    SKEWED.iter().for_each(|&at| features[at] = features[at].exp_m1().max(0.0));
+    SKEWED.iter().for_each(|&at| features[at] = features[at].exp_m1());
+    // A forecast may overshoot, and none of the rule's readings is ever negative.
+    features[..rule::READINGS.len()].iter_mut().for_each(|value| *value = value.max(0.0));
     features
 }
 
@@ -84,19 +90,36 @@ pub(crate) struct Grader {
 }
 
 impl Grader {
+    /// A constant rate never settles, so it keeps the epoch that gets most training rows right.
     pub fn fit(cases: &Cases, seed: u64) -> Self {
         let (points, labels) = (&cases.examples.points, &cases.examples.labels);
         let scale = Scale::of(points);
         let training = training(DESCENT, (PRESENTATIONS / labels.len()).clamp(1, 1000), seed);
         let targets = Targets::Units { labels, classes: rule::CLASSES.len() };
-        Self { network: training.run(&scale.apply_to_all(points), targets), scale }
+        let inputs = Points::of(points.width(), points.rows().map(|it| softened(&scale, it)));
+        let right = |network: &Network| {
+            inputs
+                .rows()
+                .zip(labels)
+                .filter(|(input, label)| answer(network, input) == **label)
+                .count() as f64
+        };
+        Self { network: training.run_and_choose(&inputs, targets, right), scale }
     }
 
     pub fn class(&self, features: &[f32]) -> u8 {
-        first_greatest(self.network.outputs(&self.scale.apply(features))) as u8
+        answer(&self.network, &softened(&self.scale, features))
     }
 
     pub fn fits(&self, width: usize) -> bool {
         self.scale.fits(width) && network_fits(&self.network, width, rule::CLASSES.len())
     }
+}
+
+fn softened(scale: &Scale, features: &[f32]) -> Vec<f32> {
+    scale.apply(features).iter().map(|value| value * INPUT_DEVIATION).collect()
+}
+
+fn answer(network: &Network, input: &[f32]) -> u8 {
+    first_greatest(network.outputs(input)) as u8
 }
