@@ -90,6 +90,7 @@ fn a_table_as_a_spreadsheet_saves_it_is_graded_like_a_clean_one() {
     let clean = rivers(|station, year| (station + year) % 4);
     let saved =
         clean.to_uppercase().replace(',', ";").replace('.', ",").replace('\n', "\r\n;;;;;\r\n");
+    let saved = saved.replacen(";;;;;", ";;MPN;;mg;mg", 1);
     let bench = bench_with(clean);
     bench.append("saved.csv", format!("\u{feff}River survey;;;;;\r\n\r\n{saved}"));
     let [clean, saved] = ["table", "saved"].map(|name| {
@@ -103,12 +104,37 @@ fn a_table_as_a_spreadsheet_saves_it_is_graded_like_a_clean_one() {
 }
 
 #[test]
+fn a_month_may_be_spelled_in_any_usual_way_and_an_open_date_order_is_asked_for() {
+    let dated = |columns: &str, date: &str| {
+        bench_with(format!("{columns},Total coliform,pH,DO,BOD\n{date},20,7,8,1\n"))
+    };
+    for (columns, date, time) in [
+        ("Date", "2024-03", "2024-03-01"),
+        ("Date", "March 2024", "2024-03-01"),
+        ("Date", "03/2024", "2024-03-01"),
+        ("Date", "25.03.2024", "2024-03-25"),
+        ("Date", "2024-03-25 13:05", "2024-03-25T13:05:00"),
+        ("Month,Year", "Mar,2024", "2024-03"),
+    ] {
+        let lines = json_lines(&mut dated(columns, date).desk("grade apply table.csv --json"));
+        assert_eq!(lines[0]["time"], time, "{date}");
+    }
+    let open = dated("Date", "01/03/2024");
+    assert!(refusal(&mut open.desk("grade apply table.csv")).contains("--date-order"));
+    assert!(
+        stdout(&mut open.desk("grade apply table.csv --date-order dmy")).contains("2024-03-01")
+    );
+}
+
+#[test]
 fn the_river_network_is_scored_by_station_with_the_random_split_beside_it() {
-    let bench = bench_with(rivers(|station, year| (station + year) % 4));
+    let table = rivers(|station, year| (station + year) % 4);
+    let bench = bench_with(table.replacen("S0", "s0", 3).replacen("S1", "S1.0", 3));
     let lines = json_lines(&mut bench.desk("grade evaluate river table.csv --folds 2 --json"));
     assert_eq!(["station", "random"].map(|by| accuracy(&lines, "network", by)), [1.0; 2]);
     assert_eq!(accuracy(&lines, "commonest_class", "station"), 0.25);
     let summary = lines.last().unwrap();
+    assert_eq!(summary["stations"], 8);
     assert_eq!((&summary["by"], &summary["cases"]), (&json!("station"), &json!([32, 32, 32, 32])));
 }
 

@@ -149,7 +149,8 @@ impl SheetRows {
         }
         let mut written = Written::default();
         for &(column, format) in &self.sheet.times {
-            format.add_to(&mut written, cell(column)?, self.date_order, &mut self.decimal)?;
+            let cell = with_day(cell(column)?, format);
+            format.add_to(&mut written, &cell, self.date_order, &mut self.decimal)?;
         }
         row.time_ms = written.ms.filter(|_| !written.incomplete);
         Ok(row)
@@ -161,6 +162,18 @@ impl Iterator for SheetRows {
 
     fn next(&mut self) -> Option<Self::Item> {
         self.advance().map_err(|fault| fault.in_file(&self.sheet.path)).transpose()
+    }
+}
+
+/// Monthly samples are often dated `2024-03` or `March 2024`, which is taken as the first.
+fn with_day(cell: &str, format: Format) -> Cow<'_, str> {
+    let is_year = |part: &str| part.len() == 4 && part.bytes().all(|byte| byte.is_ascii_digit());
+    let is_month = |part: &str| part.chars().all(char::is_alphanumeric);
+    match cell.split_once(['-', '/', ' ']).filter(|_| format.has_date()) {
+        Some((year, month) | (month, year)) if is_year(year) && is_month(month) => {
+            format!("{year}-{month}-01").into()
+        }
+        _ => cell.into(),
     }
 }
 

@@ -9,10 +9,9 @@ use serde::{Deserialize, Serialize};
 use spillwatch_fit::metrics::{Spread, quantile};
 
 use super::complete_rows;
-use crate::table::{Row, Table, civil};
+use crate::table::{DAY_MS, Row, Table, civil};
 use crate::{Error, Warning, warn_of};
 
-const DAY_MS: i64 = 86_400_000;
 /// A Monday and a New Year's Day, from which periods are counted.
 const FIRST_DAY: Date = Date::constant(2001, 1, 1);
 

@@ -15,6 +15,7 @@ pub use columns::Role;
 use columns::{CALENDAR, Columns, STATION};
 
 pub const MAX_ROWS: usize = 500_000;
+pub(crate) const DAY_MS: i64 = 86_400_000;
 
 /// What spreadsheets and data frames write for a station that has no code.
 const NO_STATION: [&str; 7] = ["", "-", "nan", "na", "n/a", "#n/a", "null"];
@@ -56,9 +57,9 @@ pub struct Impossible {
 }
 
 impl Row {
-    /// Stations are the same in any letter case.
+    /// Stations are the same in any letter case, and with the `.0` that a data frame adds to a code.
     pub(crate) fn station_key(&self) -> Option<String> {
-        self.station.as_deref().map(str::to_lowercase)
+        self.station.as_deref().map(|name| name.strip_suffix(".0").unwrap_or(name).to_lowercase())
     }
 }
 
@@ -106,7 +107,14 @@ impl Table {
             if row.numbers.iter().any(|value| matches!(value, Value::Below(_))) {
                 bounded.push(row.line);
             }
-            table.push(&row, station, &ranges)?;
+            // A row of units says nothing.
+            let has_reading = row.numbers.iter().any(|value| *value != Value::Missing);
+            if has_reading
+                || row.time_ms.is_some()
+                || station.as_ref().is_some_and(|it| !it.is_empty())
+            {
+                table.push(&row, station, &ranges)?;
+            }
         }
         warn_of(
             &mut table.warnings,
@@ -114,6 +122,10 @@ impl Table {
             "with a value such as <2, which is read as just under 2",
         );
         table.warn_of_impossible(&ranges);
+        let is_midnight = |row: &Row| row.time_ms.is_none_or(|time| time % DAY_MS == 0);
+        if timed.is_some() && table.rows.iter().all(is_midnight) {
+            table.date_pattern = Some("%Y-%m-%d");
+        }
         table.drop_empty_after(needed.len());
         Ok(table)
     }
