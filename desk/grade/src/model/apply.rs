@@ -13,6 +13,9 @@ use crate::{Error, Warning, warn_of};
 pub const UNKNOWN: &str = "unknown";
 const FAR: &str = "far from all that the model was trained on; are the units the same?";
 
+/// Of a row's values.
+type Test<'a> = &'a dyn Fn(&[f32]) -> bool;
+
 pub struct Grades {
     pub grades: Vec<Grade>,
     /// The name of each of a grade's `details`.
@@ -87,7 +90,7 @@ impl Model {
     pub fn apply(&self, source: &Source) -> Result<Grades, Error> {
         let table =
             Table::read(source, &Vec::from_iter(self.inputs.iter().map(String::as_str)), &[])?;
-        let (mut grades, is_far): (_, &dyn Fn(&[f32]) -> bool) = match &self.kind {
+        let (mut grades, is_far): (_, Test) = match &self.kind {
             Kind::River(grader) => {
                 let grade = |row: &Row| {
                     let is_usable = row.is_sound && rule::is_complete(&row.values);
@@ -129,7 +132,7 @@ impl Model {
     }
 }
 
-fn lines_where(table: &Table, holds: &dyn Fn(&[f32]) -> bool) -> Vec<u64> {
+fn lines_where(table: &Table, holds: Test) -> Vec<u64> {
     table.rows.iter().filter(|row| row.is_sound && holds(&row.values)).map(|row| row.line).collect()
 }
 

@@ -16,12 +16,15 @@ pub fn neighbours(examples: &Examples, points: &Points) -> Vec<u8> {
 }
 
 pub fn naive_bayes(examples: &Examples, points: &Points) -> Result<Vec<u8>, Unfit> {
-    // smartcore has no floor under a variance, and a stuck sensor has none. This gives it one.
-    let mut shaken = examples.points.clone();
-    for (at, row) in shaken.values_mut().chunks_exact_mut(points.width()).enumerate() {
-        row.iter_mut().for_each(|value| *value += if at % 2 == 0 { 1e-4 } else { -1e-4 });
+    // smartcore has no floor under a variance, and a stuck sensor or a lone row has none.
+    // Showing it each row a little above and a little below gives it one.
+    let mut shaken = Examples::empty(points.width());
+    for (point, label) in examples.iter() {
+        for shift in [-1e-4, 1e-4] {
+            shaken.push(&Vec::from_iter(point.iter().map(|value| value + shift)), label);
+        }
     }
-    GaussianNB::fit(&matrix(&shaken), &examples.labels, GaussianNBParameters::default())
+    GaussianNB::fit(&matrix(&shaken.points), &shaken.labels, GaussianNBParameters::default())
         .and_then(|bayes| bayes.predict(&matrix(points)))
         .map_err(Unfit::of("naive Bayes"))
 }
@@ -38,4 +41,17 @@ pub fn random_forest(examples: &Examples, points: &Points, seed: u64) -> Result<
     RandomForestClassifier::fit(&matrix(&examples.points), &examples.labels, parameters)
         .and_then(|forest| forest.predict(&matrix(points)))
         .map_err(Unfit::of("the random forest"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn naive_bayes_copes_with_a_stuck_sensor_and_one_row_of_each_class() {
+        let mut examples = Examples::empty(2);
+        examples.push(&[0.0, -1.0], 0);
+        examples.push(&[0.0, 1.0], 2);
+        assert_eq!(naive_bayes(&examples, &examples.points).unwrap(), [0, 2]);
+    }
 }
