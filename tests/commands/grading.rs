@@ -129,7 +129,9 @@ fn a_month_may_be_spelled_in_any_usual_way_and_an_open_date_order_is_asked_for()
 #[test]
 fn the_river_network_is_scored_by_station_with_the_random_split_beside_it() {
     let table = rivers(|station, year| (station + year) % 4);
-    let bench = bench_with(table.replacen("S0", "s0", 3).replacen("S1", "S1.0", 3));
+    let respelled = [("S0", "s0"), ("S1", "S1.0"), ("S2", "S2."), ("S3", "Ｓ3")];
+    let bench =
+        bench_with(respelled.iter().fold(table, |table, (old, new)| table.replacen(old, new, 3)));
     let lines = json_lines(&mut bench.desk("grade evaluate river table.csv --folds 2 --json"));
     assert_eq!(["station", "random"].map(|by| accuracy(&lines, "network", by)), [1.0; 2]);
     assert_eq!(accuracy(&lines, "commonest_class", "station"), 0.25);

@@ -9,6 +9,7 @@ use jiff::civil::{Date, DateTime};
 use jiff::{Timestamp, tz::Offset};
 use serde::Serialize;
 use spillwatch_recordings::{Options, Sheet, SheetRow, Value};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::{Error, Warning, warn_of};
 pub use columns::Role;
@@ -57,9 +58,11 @@ pub struct Impossible {
 }
 
 impl Row {
-    /// Stations are the same in any letter case, and with the `.0` that a data frame adds to a code.
+    /// One station under two spellings would be on both sides of a split. A data frame adds `.0` to a code.
     pub(crate) fn station_key(&self) -> Option<String> {
-        self.station.as_deref().map(|name| name.strip_suffix(".0").unwrap_or(name).to_lowercase())
+        let name = String::from_iter(self.station.as_deref()?.nfkc()).to_lowercase();
+        let name = name.strip_suffix(".0").unwrap_or(&name).trim_end_matches('.');
+        Some(Vec::from_iter(name.split_whitespace()).join(" "))
     }
 }
 
