@@ -24,7 +24,7 @@ fn model(method: &str) -> Model {
 /// So many samples of the spills, less the water that the stream begins with.
 fn deviations(count: usize) -> Vec<Vec<f32>> {
     let Stream { rows, .. } = Stream::load();
-    let dosed = (0..count).map(|turn| &rows[600 + turn % 84 * 2200 + turn * 997 % 1000]);
+    let dosed = (0..count).map(|turn| &rows[620 + turn % 84 * 2200 + turn * 997 % 980]);
     dosed.map(|row| row.iter().zip(&rows[599]).map(|(a, b)| f32::from(a - b)).collect()).collect()
 }
 

@@ -6,6 +6,7 @@ mod damage;
 mod demo;
 mod evaluating;
 mod methods;
+mod grading;
 mod nodes;
 mod power;
 mod provisioning;

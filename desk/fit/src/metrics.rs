@@ -120,7 +120,8 @@ pub fn rank_sum(one: &[f64], other: &[f64]) -> f64 {
     let (one, other) = (known(one), known(other));
     match mannwhitneyu(&one, &other, method, Alternative::TwoSided) {
         Ok(_) if one.iter().chain(&other).all(|value| *value == one[0]) => 1.0,
-        Ok((_, p)) => p,
+        // Anything less is lost in rounding.
+        Ok((_, p)) => p.max(f64::EPSILON),
         Err(_) => f64::NAN,
     }
 }

@@ -9,6 +9,7 @@ use spillwatch_fit::metrics::{Spread, rank_sum};
 use spillwatch_learn::evaluate::{Evaluation, Standing};
 use spillwatch_learn::recipe::Method;
 
+use crate::columns::print_columns;
 use crate::report::findings;
 
 type Figure = fn(&Standing) -> &Vec<f64>;
@@ -128,7 +129,7 @@ impl Board {
                     .collect(),
             );
         }
-        super::print_columns(out, &rows)?;
+        print_columns(out, &rows)?;
         writeln!(out, "\nIn percent, as the mean of the folds and its standard deviation:")?;
         Self::legend()
             .try_for_each(|(heading, meaning)| writeln!(out, "  {heading:13}{meaning}"))?;

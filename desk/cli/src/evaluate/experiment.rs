@@ -6,6 +6,7 @@ use serde_json::json;
 use spillwatch_drawing::words::{NONE, number};
 use spillwatch_learn::protocol::{Experiment, Row};
 
+use crate::columns::print_columns;
 use crate::report::findings;
 
 /// Each column's measured figure, and the published one if there is any.
@@ -45,7 +46,7 @@ pub fn print_tables(
             }
         }
         writeln!(out, "{}", table.title)?;
-        super::print_columns(out, &rows)?;
+        print_columns(out, &rows)?;
         writeln!(out)?;
     }
     let remarks =

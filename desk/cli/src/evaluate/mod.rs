@@ -5,7 +5,7 @@ pub mod experiment;
 mod predictions;
 mod single;
 
-use std::io::{self, Write};
+use std::io;
 use std::path::PathBuf;
 
 use anyhow::ensure;
@@ -199,18 +199,4 @@ fn reproduce(args: &Args, name: PaperName) -> anyhow::Result<()> {
     }
     let print = if args.json { experiment::print_json } else { experiment::print_tables };
     Ok(print(&mut io::stdout().lock(), &found, simulated)?)
-}
-
-/// The first column is set to the left, and the rest to the right.
-fn print_columns(out: &mut dyn Write, rows: &[Vec<String>]) -> io::Result<()> {
-    let width =
-        |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
-    for row in rows {
-        write!(out, "{:1$}", row[0], width(0))?;
-        for (column, cell) in row.iter().enumerate().skip(1) {
-            write!(out, "  {cell:>0$}", width(column))?;
-        }
-        writeln!(out)?;
-    }
-    Ok(())
 }
