@@ -1,4 +1,4 @@
-//! Whole commands on one core: beside the published pipeline, and on ten times their usual input.
+//! Whole commands on one core, beside the published pipeline.
 
 use std::process::Command;
 
@@ -43,5 +43,3 @@ pub fn replay() {
         ],
     );
 }
-
-pub fn growth() {}

@@ -64,7 +64,7 @@ pub fn cpu() {
 fn node_red(bench: &Bench, port: u16) -> (f64, f64) {
     let mut flow = vec![
         json!({ "id": "tab", "type": "tab" }),
-        json!({ "id": "tls", "type": "tls-config", "ca": bench.path("ca.pem"), "verifyservercert": true }),
+        json!({ "id": "tls", "type": "tls-config", "ca": bench.path("ca.pem"), "cert": "", "key": "", "verifyservercert": true }),
         json!({ "id": "broker", "type": "mqtt-broker", "broker": "127.0.0.1", "port": port, "usetls": true, "tls": "tls" }),
         json!({ "id": "out", "z": "tab", "type": "mqtt out", "broker": "broker", "topic": "spillwatch/peer", "qos": "1", "x": 0, "y": 0, "wires": [] }),
     ];

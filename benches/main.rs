@@ -5,6 +5,7 @@
 mod commands;
 mod daemon;
 mod forwarding;
+mod growth;
 mod process;
 mod search;
 mod spills;
@@ -26,7 +27,7 @@ const PARTS: [(&str, fn()); 11] = [
     ("cpu", forwarding::cpu),
     ("bytes", forwarding::bytes),
     ("card", wear::card),
-    ("growth", commands::growth),
+    ("growth", growth::all),
 ];
 
 fn main() {

@@ -5,8 +5,8 @@
 mod damage;
 mod demo;
 mod evaluating;
-mod methods;
 mod grading;
+mod methods;
 mod nodes;
 mod power;
 mod provisioning;

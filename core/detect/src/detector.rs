@@ -18,7 +18,6 @@ pub struct Detector {
     settings: Settings,
     ranges: Vec<Range>,
     namer: Option<Namer>,
-    baseline: Vec<f32>,
     state: DetectorState,
 }
 
@@ -79,7 +78,6 @@ impl Detector {
             settings: settings.clone(),
             ranges: Range::of_each(channels, &settings.limits),
             namer,
-            baseline: state.watcher.baseline().collect(),
             state,
         }
     }
@@ -107,14 +105,10 @@ impl Detector {
                 state.spills.handle(event, settings, report);
             }
         });
-        self.baseline.iter_mut().zip(watcher.baseline()).for_each(|(kept, level)| *kept = level);
         if let Some((incidents, namer)) = state.published.as_mut().zip(self.namer.as_ref())
             && let Some(method) = namer.published()
         {
             incidents.observe(namer, method, sample, settings, report);
-            for (&column, &level) in namer.columns().iter().zip(incidents.levels()) {
-                self.baseline[column] = level as f32;
-            }
         }
         if sample.maintenance {
             return state.fouling.serviced();
@@ -122,7 +116,9 @@ impl Detector {
         if let Some(namer) = &self.namer {
             state.spills.name(namer, watcher, settings, report);
         }
-        state.limits.observe(&self.ranges, watcher, report);
+        if !settings.limits.is_empty() || !state.limits.is_empty() {
+            state.limits.observe(&self.ranges, watcher, report);
+        }
         state.faults.observe(watcher, report);
         if watcher.excursions().is_empty() {
             state.fouling.observe(watcher, report);
@@ -135,7 +131,6 @@ impl Detector {
         let close = |open| Finding::Incident(Phase::Closed, Incident { end, ..open });
         findings.extend(self.open_incidents().into_iter().map(close));
         self.state = DetectorState::new(self.channels.len(), self.state.last_number);
-        self.baseline.fill(f32::NAN);
     }
 
     /// The open incidents as they stand now, oldest first.
@@ -177,7 +172,13 @@ impl Detector {
     }
 
     /// Each channel's level in clean water: frozen during a spill, and NaN while it is not known.
-    pub fn baseline(&self) -> &[f32] {
-        &self.baseline
+    pub fn baseline(&self) -> Vec<f32> {
+        let mut baseline = Vec::from_iter(self.state.watcher.baseline());
+        if let Some((incidents, namer)) = self.state.published.as_ref().zip(self.namer.as_ref()) {
+            for (&column, &level) in namer.columns().iter().zip(incidents.levels()) {
+                baseline[column] = level as f32;
+            }
+        }
+        baseline
     }
 }

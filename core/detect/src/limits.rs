@@ -51,6 +51,10 @@ struct Breach {
 }
 
 impl Limits {
+    pub fn is_empty(&self) -> bool {
+        self.breaches.is_empty()
+    }
+
     pub fn observe(&mut self, ranges: &[Range], watcher: &Watcher, report: &mut Report<'_>) {
         let channels = ranges.iter().zip(watcher.readings_and_rails()).zip(watcher.noise());
         for (place, ((range, reading), noise)) in channels.enumerate() {

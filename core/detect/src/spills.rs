@@ -1,7 +1,7 @@
 //! Turns the watcher's excursions into incidents, and keeps their names steady.
 
 use serde::{Deserialize, Serialize};
-use spillwatch_watch::{Event, Excursion, Mark, Watcher};
+use spillwatch_watch::{Event, Excursion, MAX_CHANNELS, Mark, Watcher};
 
 use crate::report::Report;
 use crate::{Cause, Evidence, Incident, Namer, NoticeKind, Phase, Settings, Verdict};
@@ -108,7 +108,8 @@ impl Spills {
         let Some((spill, excursion)) = self.open.last_mut().zip(watcher.excursions().last()) else {
             return;
         };
-        let noise: Vec<f32> = watcher.noise().collect();
+        let mut noise = [0.0; MAX_CHANNELS];
+        noise.iter_mut().zip(watcher.noise()).for_each(|(kept, noise)| *kept = noise);
         let verdict =
             namer.weigh(&mut spill.evidence, watcher.readings(), excursion.origin(), &noise);
         if let Some(verdict) = verdict

@@ -172,7 +172,7 @@ proptest! {
         byte: u8,
     ) {
         let (id, node, simulated) = (Id { counter: 1, epoch: 2 }, String::from("tank"), byte > 99);
-        let samples = Vec::from_iter(blocks.iter().flat_map(Block::rows).take(400).map(Sample::of));
+        let samples = Vec::from_iter(blocks.iter().flat_map(Block::rows).map(Sample::of).filter(|it| it.time < jiff::Timestamp::MAX));
         let minute = |Sample { time, time_quality, sequence, maintenance, readings: mean, .. }| {
             let (min, max) = (vec![None; Vec::len(&mean)], mean.iter().rev().copied().collect());
             Minute { time, time_quality, samples: sequence % 6000, maintenance, min, mean, max }

@@ -28,11 +28,12 @@ impl<'a> Cells<'a> {
     #[inline]
     pub fn plain_number(&mut self, decimal: Option<Decimal>) -> Option<f32> {
         let rest = self.row.as_bytes().get(self.at..)?;
+        let ends_at = |length| rest.get(length).is_none_or(|&byte| byte == self.separator);
         let (value, length) = match decimal {
-            None => {
-                let digits = rest.iter().take_while(|&&byte| byte.is_ascii_digit() || byte == b'-');
-                fast_float2::parse_partial::<f32, _>(&rest[..digits.count()]).ok()?
+            _ if let Some(whole) = whole_number(rest).filter(|(_, length)| ends_at(*length)) => {
+                whole
             }
+            None => return None,
             Some(Decimal::Point) => fast_float2::parse_partial::<f32, _>(rest).ok()?,
             Some(Decimal::Comma) if self.separator == b',' => return None,
             Some(Decimal::Comma) => {
@@ -45,8 +46,7 @@ impl<'a> Cells<'a> {
                 fast_float2::parse_partial::<f32, _>(&swapped).ok()?
             }
         };
-        let whole_cell = rest.get(length).is_none_or(|&byte| byte == self.separator);
-        (whole_cell && value.is_finite()).then(|| {
+        (ends_at(length) && value.is_finite()).then(|| {
             self.at += length + 1;
             value
         })
@@ -65,6 +65,16 @@ impl<'a> Cells<'a> {
     fn length_of(&self, text: &str) -> usize {
         text.bytes().position(|byte| byte == self.separator).unwrap_or(text.len())
     }
+}
+
+/// Its value and its length. A longer one than this is left to the general parser.
+#[inline]
+fn whole_number(text: &[u8]) -> Option<(f32, usize)> {
+    let sign = usize::from(text.first() == Some(&b'-'));
+    let digits = text[sign..].iter().take(9).take_while(|byte| byte.is_ascii_digit());
+    let (size, count) = digits
+        .fold((0, 0), |(size, count), digit| (10 * size + i32::from(digit - b'0'), count + 1));
+    (count > 0).then_some((if sign == 1 { -(size as f32) } else { size as f32 }, sign + count))
 }
 
 impl<'a> Iterator for Cells<'a> {

@@ -1,13 +1,14 @@
 //! All that is learned about one channel.
 
+use core::array::from_fn;
 use core::ops::Range;
 
 use serde_indexed::{DeserializeIndexed, SerializeIndexed};
 
-use crate::baseline::Baseline;
+use crate::baseline::Baselines;
 use crate::noise::Noise;
-use crate::pace::{HORIZONS, LONG, Rates, SHORT};
-use crate::strength::{excess, larger, outside, smaller};
+use crate::pace::{HORIZONS, LONG, Lanes, Rates, SHORT, lanes};
+use crate::strength::{excess, is_excess, larger, median, outside, smaller};
 use crate::threshold::Threshold;
 
 /// Samples that it takes to find the level, at the start and after a gap.
@@ -21,7 +22,7 @@ const MEMORY_SAMPLES: f32 = 500.0;
 const PULL: f32 = 4.0;
 /// The same for the spreads. The longer horizons are slow to widen, or a rise would teach them
 /// to expect itself.
-const TEACH: [f32; HORIZONS] = [4.0, 2.0, 2.0];
+const TEACH: Lanes = lanes([4.0, 2.0, 2.0]);
 /// The weight of a reading in `present`, unless it is this many steps away and so taken whole.
 const SNAP: f32 = 4.0;
 const SMOOTHING: f32 = 0.25;
@@ -32,18 +33,18 @@ pub(crate) struct Plateau {
     /// Where the first of them started.
     pub origin: f32,
     /// Their own unsteadiness at each horizon, in short spreads.
-    pub play: [f32; HORIZONS],
+    pub play: Lanes,
 }
 
 impl Plateau {
-    pub const NONE: Plateau = Plateau { origin: f32::NAN, play: [0.0; HORIZONS] };
+    pub const NONE: Plateau = Plateau { origin: f32::NAN, play: [0.0; _] };
 }
 
 /// Stored by field number, like all small state here, since names would double its size. New fields go last.
 #[derive(Clone, Debug, Default, SerializeIndexed, DeserializeIndexed)]
 #[serde_indexed(auto_index)]
 pub(crate) struct Channel {
-    pub baselines: [Baseline; HORIZONS],
+    pub baselines: Baselines,
     pub threshold: Threshold,
     noise: Noise,
     /// The last three readings, newest first.
@@ -68,6 +69,7 @@ impl Channel {
     }
 
     /// Takes in a sample that comes `elapsed_ms` after the last. NaN is a gap.
+    #[inline]
     pub fn take(&mut self, reading: f32, elapsed_ms: f32, rates: &Rates) {
         self.absent_ms += elapsed_ms;
         self.lose_levels(rates.outdated(self.absent_ms));
@@ -99,8 +101,15 @@ impl Channel {
 
     /// Takes the present reading as the level at these horizons.
     pub fn catch_up(&mut self, horizons: Range<usize>) {
-        let baselines = self.baselines.iter_mut().take(horizons.end).skip(horizons.start);
-        baselines.for_each(|baseline| baseline.restart_at(self.present));
+        let Baselines { levels, anchors, .. } = &mut self.baselines;
+        for part in [levels, anchors] {
+            *part =
+                from_fn(
+                    |lane| {
+                        if horizons.contains(&lane.min(LONG)) { self.present } else { part[lane] }
+                    },
+                );
+        }
     }
 
     pub fn forget_spreads(&mut self) {
@@ -112,14 +121,14 @@ impl Channel {
     }
 
     /// Whether readings can be judged at one horizon at least.
+    #[inline]
     pub fn is_ready(&self) -> bool {
         self.knows_spreads() && self.lost <= LONG
     }
 
     /// The median of the last three readings.
     pub fn despiked(&self) -> f32 {
-        let [a, b, c] = self.latest;
-        larger(smaller(a, b), smaller(larger(a, b), c))
+        median(self.latest)
     }
 
     /// How far all of the last three readings are from a level.
@@ -128,48 +137,53 @@ impl Channel {
         smaller(smaller(a, b), c)
     }
 
+    #[inline]
     pub fn noise(&self) -> f32 {
         self.noise.step
     }
 
     /// The spread at each horizon.
-    pub fn scales(&self) -> [f32; HORIZONS] {
-        self.baselines.map(|baseline| larger(baseline.spread, self.noise.floor))
+    pub fn scales(&self) -> Lanes {
+        self.baselines.spreads.map(|spread| larger(spread, self.noise.floor))
     }
 
     /// The spreads by which the reading is out of the ordinary at each horizon. A move back
     /// towards where a spill started does not count.
-    pub fn excesses(&self, rates: &Rates, plateau: Plateau) -> [f32; HORIZONS] {
+    #[inline]
+    pub fn excesses(&self, rates: &Rates, plateau: Plateau) -> Lanes {
         let scales = self.scales();
-        core::array::from_fn(|horizon| {
-            if horizon < self.lost || !self.knows_spreads() {
-                return 0.0;
-            }
-            let ends = [self.baselines[horizon].level, plateau.origin, self.home];
+        let mut excesses: Lanes = from_fn(|lane| {
+            let ends = [self.baselines.levels[lane], plateau.origin, self.home];
             // A spread that has seen only one length of its horizon counts double.
-            let doubt = 1.0 + 1.0 / (rates.weights[horizon] * self.learned as f32);
-            let scale = doubt * scales[horizon] + plateau.play[horizon] * scales[SHORT];
+            let doubt = 1.0 + 1.0 / (rates.weights[lane] * self.learned as f32);
+            let scale = doubt * scales[lane] + plateau.play[lane] * scales[SHORT];
             excess(outside(self.latest[0], ends), scale)
-        })
+        });
+        if !self.knows_spreads() || self.lost > 0 {
+            excesses[..if self.knows_spreads() { self.lost.min(HORIZONS) } else { HORIZONS }]
+                .fill(0.0);
+        }
+        excesses
     }
 
     /// Moves the levels towards the reading: at once where it is on its way back from a spill.
+    #[inline]
     pub fn follow(&mut self, rates: &Rates, plateau: Plateau) {
         let scales = self.scales();
-        let after_spill = !plateau.origin.is_nan() || !self.home.is_nan();
-        for (horizon, baseline) in self.baselines.iter_mut().enumerate() {
-            let scale = scales[horizon] + plateau.play[SHORT] * scales[SHORT];
-            baseline.follow(self.latest[0], rates.weights[horizon], PULL * scale);
-            if after_spill
-                && excess((self.present - baseline.level).abs(), scale) > 0.0
-                && outside(self.present, [baseline.level, plateau.origin, self.home]) == 0.0
-            {
-                baseline.level = self.present;
-            }
+        let scales = scales.map(|scale| scale + plateau.play[SHORT] * scales[SHORT]);
+        self.baselines.follow(self.latest[0], rates.weights, scales.map(|scale| PULL * scale));
+        if !plateau.origin.is_nan() || !self.home.is_nan() {
+            let (present, levels) = (self.present, self.baselines.levels);
+            self.baselines.levels = from_fn(|lane| {
+                let is_on_its_way = is_excess((present - levels[lane]).abs(), scales[lane])
+                    & (outside(present, [levels[lane], plateau.origin, self.home]) == 0.0);
+                if is_on_its_way { present } else { levels[lane] }
+            });
         }
     }
 
     /// Counts the reading as ordinary water, with a `trust` of up to 1.
+    #[inline]
     pub fn learn(&mut self, rates: &Rates, trust: f32) {
         self.noise.learn((self.latest[0] - self.latest[1]).abs(), self.present);
         if self.lost > 0 {
@@ -179,8 +193,6 @@ impl Channel {
         let least = (rates.period_ms / MEMORY_MS).min(1.0 / MEMORY_SAMPLES);
         let weight = trust * least.max(1.0 / self.learned as f32);
         let scales = self.scales();
-        for (horizon, baseline) in self.baselines.iter_mut().enumerate() {
-            baseline.learn(self.latest[0], weight, TEACH[horizon] * scales[horizon]);
-        }
+        self.baselines.learn(self.latest[0], weight, from_fn(|lane| TEACH[lane] * scales[lane]));
     }
 }

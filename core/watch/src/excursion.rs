@@ -5,9 +5,9 @@ use serde_indexed::{DeserializeIndexed, SerializeIndexed};
 
 use crate::PerChannel;
 use crate::channel::Channel;
-use crate::pace::{HORIZONS, LONG, MIDDLE, Rates, SHORT};
+use crate::pace::{LONG, Lanes, MIDDLE, Rates, SHORT};
 use crate::sample::{Mark, Span, Streak};
-use crate::strength::{Total, excess, outside};
+use crate::strength::{Total, excess, larger, outside};
 
 /// The water is back below this strength, times the root of the peak: a strong spill leaves more
 /// behind on the electrodes.
@@ -113,7 +113,7 @@ impl Excursion {
     }
 
     /// What this spill adds to a channel's spread at each horizon, in short spreads.
-    pub(crate) fn play(&self, place: usize, rates: &Rates, now: Mark) -> [f32; HORIZONS] {
+    pub(crate) fn play(&self, place: usize, rates: &Rates, now: Mark) -> Lanes {
         let slack = if self.harmless { HARMLESS_SLACK } else { SLACK };
         let play = slack * (self.channel_peaks[place] + SHARED * self.peak);
         let age_ms = now.ms_since(self.onset).max(1) as f32;
@@ -138,18 +138,18 @@ impl Excursion {
             let strength = |distance| excess(distance, scales[SHORT]) / channel.threshold.spreads;
             let own = strength(channel.held_distance(origin));
             whole.add(own);
-            self.channel_peaks[place] = self.channel_peaks[place].max(own);
+            self.channel_peaks[place] = larger(self.channel_peaks[place], own);
             in_sight.add(self.channel_peaks[place]);
 
             // On a plateau, what moves no faster than clean water does is taken for its drift.
             let lead = reading - self.plateau[place] - self.drift[place];
             if !self.settled {
-                self.plateau[place] = channel.baselines[MIDDLE].level;
+                self.plateau[place] = channel.baselines.levels[MIDDLE];
             } else if lead.abs() < DRIFT * scales[MIDDLE] {
                 self.drift[place] += rates.weights[MIDDLE] * lead;
             }
             let ends = [origin, origin + self.drift[place], clean.map_or(origin, |c| c[place])];
-            let untracked = WANDER * age * (scales[LONG] - scales[SHORT]).max(0.0);
+            let untracked = WANDER * age * larger(0.0, scales[LONG] - scales[SHORT]);
             left.add(strength(outside(reading, ends) - untracked));
         }
         self.peak = self.peak.max(whole.strength());

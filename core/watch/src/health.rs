@@ -85,16 +85,19 @@ pub(crate) struct Health {
 
 impl Health {
     /// The confirmed fault, and where it began.
+    #[inline]
     pub fn fault(&self) -> Option<(Fault, Mark)> {
         Some((self.fault?, Mark { row: self.onset_row, clock_ms: self.onset_ms }))
     }
 
     /// The value that a saturated channel is pinned to.
+    #[inline]
     pub fn rail(&self) -> Option<f32> {
         self.value.filter(|_| self.suspicion == Some(Fault::Saturated))
     }
 
     /// Gives the reading, or NaN if it is not to be believed. `normal` is `None` while learning.
+    #[inline]
     pub fn screen(&mut self, reading: f32, normal: Option<Normal>, dry: bool, now: Mark) -> f32 {
         let symptom = if reading.is_nan() {
             self.value.map(|_| Fault::Dead)
@@ -123,6 +126,7 @@ impl Health {
         self.dies_at_zero |= fault == Fault::Dead && reading == 0.0;
     }
 
+    #[inline]
     fn examine(&mut self, reading: f32, normal: Option<Normal>, now: Mark) -> Option<Fault> {
         if self.value != Some(reading) {
             self.end_stay();

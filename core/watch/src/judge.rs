@@ -1,13 +1,16 @@
 //! Decides, from readings that can be believed, when a spill begins and when it ends.
 
+use core::array::from_fn;
+
 use serde::{Deserialize, Serialize};
 
 use crate::alarm::Alarm;
+use crate::baseline::Baselines;
 use crate::channel::{Channel, Plateau};
 use crate::excursion::Excursion;
-use crate::pace::{HORIZONS, MIDDLE, Rates, SHORT};
+use crate::pace::{HORIZONS, LONG, Lanes, MIDDLE, Rates, SHORT};
 use crate::sample::Mark;
-use crate::strength::Total;
+use crate::strength::{Total, larger};
 use crate::{MAX_CHANNELS, PerChannel};
 
 /// Spills that can be open at once, each on top of the last.
@@ -70,24 +73,24 @@ impl Judge {
         }
     }
 
+    #[inline]
+    pub fn clean_level(&self, place: usize) -> f32 {
+        let origin = self.open.first().map(|oldest| oldest.origin()[place]);
+        origin.filter(|o| !o.is_nan()).unwrap_or(self.channels[place].baselines.levels[SHORT])
+    }
+
     /// Call this once the channels have taken the sample in.
-    pub fn observe(&mut self, moment: &Moment<'_>, tell: &mut impl FnMut(Event<'_>)) {
+    pub fn observe(&mut self, moment: &Moment<'_>, tell: &mut dyn FnMut(Event<'_>)) {
         let Moment { now, rates, tuning, .. } = *moment;
         if self.tail_ends_ms.take_if(|end| now.clock_ms >= *end).is_some() {
             self.channels.iter_mut().for_each(|channel| channel.home = f32::NAN);
         }
-        let mut totals = [Total::default(); HORIZONS];
-        let mut greatest = [0.0_f32; MAX_CHANNELS];
+        let mut excesses = [Lanes::default(); MAX_CHANNELS];
         for (place, channel) in moment.live(&self.channels) {
-            let excesses = channel.excesses(rates, plateau(&self.open, place, moment));
-            for (total, excess) in totals.iter_mut().zip(excesses).filter(|(_, e)| *e > 0.0) {
-                total.add(excess / channel.threshold.spreads);
-                greatest[place] = greatest[place].max(excess);
-            }
+            excesses[place] = channel.excesses(rates, plateau(&self.open, place, moment));
         }
-        let raised =
-            self.alarm.weigh(totals.map(|total| tuning.sensitivity * total.strength()), now);
-        self.adapt(moment, &greatest);
+        let raised = self.alarm.weigh(self.strengths(&excesses, tuning.sensitivity), now);
+        self.adapt(moment, &excesses);
         self.follow_rise(now);
         if self.open.last().is_some_and(|newest| newest.takes_all(now)) {
             self.alarm = Alarm::default();
@@ -97,20 +100,32 @@ impl Judge {
         self.look_for_end(moment, tell);
     }
 
+    fn strengths(&self, excesses: &[Lanes], sensitivity: f32) -> [f32; HORIZONS] {
+        let mut totals = [Total::default(); HORIZONS];
+        for (channel, excesses) in self.channels.iter().zip(excesses) {
+            totals
+                .iter_mut()
+                .zip(excesses)
+                .for_each(|(total, excess)| total.add(excess / channel.threshold.spreads));
+        }
+        totals.map(|total| sensitivity * total.strength())
+    }
+
     /// Lets the baselines follow the sample, and the spreads learn from it if the water is clean.
-    fn adapt(&mut self, moment: &Moment<'_>, excesses: &[f32]) {
+    fn adapt(&mut self, moment: &Moment<'_>, excesses: &[Lanes]) {
         let clean = self.open.is_empty() && self.tail_ends_ms.is_none();
         let (calm, trust) = (self.alarm.calm(), self.alarm.trust());
         for (place, channel) in moment.live(&mut self.channels) {
             if clean {
                 let period_ms = moment.rates.period_ms;
-                channel.threshold.learn(excesses[place], calm == [true; HORIZONS], period_ms);
+                let greatest = excesses[place][..HORIZONS].iter().copied().fold(0.0, larger);
+                channel.threshold.learn(greatest, calm == [true; HORIZONS], period_ms);
                 channel.learn(moment.rates, trust);
             }
             channel.follow(moment.rates, plateau(&self.open, place, moment));
-            for (baseline, _) in channel.baselines.iter_mut().zip(calm).filter(|(_, calm)| *calm) {
-                baseline.anchor = baseline.level;
-            }
+            let Baselines { levels, anchors, .. } = channel.baselines;
+            channel.baselines.anchors =
+                from_fn(|lane| if calm[lane.min(LONG)] { levels[lane] } else { anchors[lane] });
         }
     }
 
@@ -130,7 +145,7 @@ impl Judge {
         horizon: usize,
         onset: Mark,
         moment: &Moment<'_>,
-        tell: &mut impl FnMut(Event<'_>),
+        tell: &mut dyn FnMut(Event<'_>),
     ) {
         if self.open.is_full()
             && let Some(newest) = self.open.pop()
@@ -138,7 +153,7 @@ impl Judge {
             tell(Event::Ended(&newest));
         }
         let anchor =
-            |c: &Channel| if c.is_ready() { c.baselines[horizon].anchor } else { f32::NAN };
+            |c: &Channel| if c.is_ready() { c.baselines.anchors[horizon] } else { f32::NAN };
         let Moment { now, rates, tuning, .. } = *moment;
         let mut excursion = Excursion::new(onset, now, self.channels.iter().map(anchor).collect());
         excursion.measure(moment.live(&self.channels), None, rates, tuning.sensitivity, now);
@@ -148,7 +163,7 @@ impl Judge {
         self.alarm = Alarm::default();
     }
 
-    fn look_for_end(&mut self, moment: &Moment<'_>, tell: &mut impl FnMut(Event<'_>)) {
+    fn look_for_end(&mut self, moment: &Moment<'_>, tell: &mut dyn FnMut(Event<'_>)) {
         let Moment { now, rates, tuning, .. } = *moment;
         let Some((newest, beneath)) = self.open.split_last_mut() else { return };
         let clean = beneath.first().map(Excursion::origin);
@@ -169,7 +184,7 @@ impl Judge {
         }
     }
 
-    fn rebaseline(&mut self, now: Mark, tell: &mut impl FnMut(Event<'_>)) {
+    fn rebaseline(&mut self, now: Mark, tell: &mut dyn FnMut(Event<'_>)) {
         let oldest = self.open.remove(0);
         tell(Event::Rebaselined(&oldest));
         if self.open.is_empty() {
@@ -183,10 +198,11 @@ impl Judge {
     }
 }
 
+#[inline]
 fn plateau(open: &[Excursion], place: usize, moment: &Moment<'_>) -> Plateau {
     open.iter().rev().fold(Plateau::NONE, |above, spill| {
         let play = spill.play(place, moment.rates, moment.now);
-        let play = core::array::from_fn(|horizon| play[horizon] + above.play[horizon]);
+        let play = from_fn(|lane| play[lane] + above.play[lane]);
         Plateau { origin: spill.origin()[place], play }
     })
 }

@@ -22,6 +22,7 @@ pub use excursion::Excursion;
 pub use health::Fault;
 pub use judge::{Event, Tuning};
 pub use sample::{Mark, Sample, Span, Streak};
+pub use strength::{median, smaller};
 pub use watcher::Watcher;
 
 pub const MAX_CHANNELS: usize = 16;

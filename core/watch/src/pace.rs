@@ -11,6 +11,13 @@ pub(crate) const LONG: usize = 2;
 /// How far back each horizon looks: so many samples, unless they take more than so many minutes.
 const REACH: [(f32, f32); HORIZONS] = [(8.0, 30.0), (180.0, 45.0), (1500.0, 60.0)];
 
+/// A figure for each horizon, and a fourth that means nothing: four fill a vector, and so take one instruction.
+pub(crate) type Lanes = [f32; 4];
+
+pub(crate) const fn lanes([short, middle, long]: [f32; HORIZONS]) -> Lanes {
+    [short, middle, long, long]
+}
+
 const MINUTE_MS: f32 = 60_000.0;
 /// A baseline is not trusted across a gap of more than both this time and this many periods.
 const TRUSTED_GAP_MS: f32 = 30.0 * MINUTE_MS;
@@ -32,7 +39,7 @@ pub(crate) struct Pace {
 pub(crate) struct Rates {
     pub period_ms: f32,
     /// The weight of the sample at each horizon.
-    pub weights: [f32; HORIZONS],
+    pub weights: Lanes,
     /// Sampling has just become slower, so that spreads learned before are too narrow.
     pub slowed: bool,
 }
@@ -50,7 +57,7 @@ impl Pace {
         let weights = REACH.map(|(samples, minutes)| {
             (1.0 / samples).max(period_ms / (period_ms + minutes * MINUTE_MS))
         });
-        let rates = Rates { period_ms, weights, slowed };
+        let rates = Rates { period_ms, weights: lanes(weights), slowed };
         self.intervals = self.intervals.saturating_add(1).min(PERIOD_MEMORY);
         // A gap says nothing about the period, but a clock that ticks once a minute does.
         let interval = elapsed_ms.min(LATE_PERIODS * period_ms + MINUTE_MS);

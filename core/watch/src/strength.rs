@@ -10,8 +10,11 @@ const MOST_SPREADS: f32 = 1e6;
 
 /// The spreads by which a distance is out of the ordinary. NaN gives none.
 pub(crate) fn excess(distance: f32, scale: f32) -> f32 {
-    let beyond = distance - ALLOWANCE * scale;
-    if beyond > 0.0 { (beyond / scale).min(MOST_SPREADS) } else { 0.0 }
+    larger(0.0, smaller((distance - ALLOWANCE * scale) / scale, MOST_SPREADS))
+}
+
+pub(crate) fn is_excess(distance: f32, scale: f32) -> bool {
+    distance > ALLOWANCE * scale
 }
 
 /// How far `value` lies outside the range that three ends span. The last two are left out if they
@@ -26,7 +29,11 @@ pub(crate) fn larger(value: f32, other: f32) -> f32 {
     if other > value { other } else { value }
 }
 
-pub(crate) fn smaller(value: f32, other: f32) -> f32 {
+pub fn median([a, b, c]: [f32; 3]) -> f32 {
+    larger(smaller(a, b), smaller(larger(a, b), c))
+}
+
+pub fn smaller(value: f32, other: f32) -> f32 {
     if other < value { other } else { value }
 }
 

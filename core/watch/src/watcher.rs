@@ -40,6 +40,11 @@ impl Watcher {
 
     /// Takes in one sample, and tells what it has changed.
     pub fn observe(&mut self, sample: Sample<'_>, tuning: Tuning, mut tell: impl FnMut(Event<'_>)) {
+        self.take_in(sample, tuning, &mut tell);
+    }
+
+    /// Not generic, so that it is compiled here, in one piece with all that it calls.
+    fn take_in(&mut self, sample: Sample<'_>, tuning: Tuning, tell: &mut dyn FnMut(Event<'_>)) {
         // The first sample only starts the clock.
         let Some(last_ms) = self.last_ms.replace(sample.clock_ms) else { return };
         let elapsed_ms = sample.clock_ms.saturating_sub(last_ms);
@@ -64,7 +69,7 @@ impl Watcher {
         if self.readings.iter().any(|reading| !reading.is_nan()) {
             let moment =
                 Moment { now: sample.mark(), readings: &self.readings, rates: &rates, tuning };
-            self.judge.observe(&moment, &mut tell);
+            self.judge.observe(&moment, tell);
         }
     }
 
@@ -101,7 +106,8 @@ impl Watcher {
     /// Each channel's level in clean water, or NaN while it is not known.
     pub fn baseline(&self) -> impl Iterator<Item = f32> {
         let channels = self.judge.channels.iter().enumerate();
-        channels.map(|(place, c)| if c.is_ready() { self.clean_level(place) } else { f32::NAN })
+        channels
+            .map(|(place, c)| if c.is_ready() { self.judge.clean_level(place) } else { f32::NAN })
     }
 
     /// Each channel's standard deviation in clean water.
@@ -114,24 +120,22 @@ impl Watcher {
         self.health.iter().map(Health::fault)
     }
 
-    fn clean_level(&self, place: usize) -> f32 {
-        let origin = self.judge.open.first().map(|oldest| oldest.origin()[place]);
-        origin.filter(|o| !o.is_nan()).unwrap_or(self.judge.channels[place].baselines[SHORT].level)
-    }
-
     fn screen(&mut self, sample: Sample<'_>) {
-        let mut normals = [None; MAX_CHANNELS];
-        for (place, channel) in self.judge.channels.iter().enumerate() {
+        let Watcher { health, readings, judge, .. } = self;
+        for (place, kept) in readings.iter_mut().enumerate() {
             let reading = sample.readings.get(place).filter(|r| r.abs() < LARGEST_READING);
-            self.readings[place] = reading.copied().unwrap_or(f32::NAN);
-            normals[place] = (channel.knows_spreads())
-                .then(|| Normal { level: self.clean_level(place), scale: channel.scales()[SHORT] });
+            *kept = reading.copied().unwrap_or(f32::NAN);
         }
-        let dry = is_dry(self.readings.iter().copied().zip(normals));
-        for ((reading, health), normal) in
-            self.readings.iter_mut().zip(&mut self.health).zip(normals)
-        {
-            *reading = health.screen(*reading, normal, dry, sample.mark());
+        let normal = |place: usize| {
+            let channel = &judge.channels[place];
+            channel
+                .knows_spreads()
+                .then(|| Normal { level: judge.clean_level(place), scale: channel.scales()[SHORT] })
+        };
+        let dry =
+            is_dry(readings.iter().enumerate().map(|(place, &reading)| (reading, normal(place))));
+        for (place, (reading, health)) in readings.iter_mut().zip(health).enumerate() {
+            *reading = health.screen(*reading, normal(place), dry, sample.mark());
         }
     }
 }

@@ -137,7 +137,7 @@ impl Replay {
         let mut nodes = BTreeMap::new();
         let mut rows = 0;
         while let Some(row) = reader.next_row()? {
-            let name = row.node.unwrap_or_default();
+            let name = row.node.unwrap_or(&file);
             let node = match nodes.get_mut(name) {
                 Some(node) => node,
                 None => nodes.entry(name.to_owned()).or_insert(Node {
@@ -193,7 +193,7 @@ impl Node {
         self.detector
             .observe(Sample { row: number, clock_ms, readings, maintenance }, &mut findings);
         if let Some(trace) = &mut self.trace {
-            trace.observe(row, self.detector.baseline(), &findings);
+            trace.observe(row, &self.detector.baseline(), &findings);
         }
         for finding in findings {
             match finding {

@@ -69,6 +69,10 @@ impl Post {
         self.held.push((id, parcel));
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.held.is_empty()
+    }
+
     pub fn held_incidents(&self) -> Vec<(Id, Revision)> {
         self.held
             .iter()

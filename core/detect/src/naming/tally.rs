@@ -4,6 +4,7 @@
 //! from rung to rung as it grows. Each rung keeps the cost of the spill being there now.
 
 use serde::{Deserialize, Serialize};
+use spillwatch_watch::smaller;
 
 use super::Step;
 use crate::model::{RUNG, RUNGS, References, whiten};
@@ -50,7 +51,7 @@ impl Tally {
 
     /// For each substance, the mean log distance along the climb that fits it best.
     pub fn distances(&self) -> Vec<f32> {
-        self.costs.iter().map(|costs| costs.iter().copied().fold(f32::MAX, f32::min)).collect()
+        self.costs.iter().map(|costs| costs.iter().copied().fold(f32::MAX, smaller)).collect()
     }
 
     fn climb(&mut self, log_size: f32) {
@@ -72,10 +73,10 @@ impl Tally {
 /// Lets each rung use the neighbours of any other, at a price.
 fn with_slips(mut distances: [f32; RUNGS]) -> [f32; RUNGS] {
     for rung in 1..RUNGS {
-        distances[rung] = distances[rung].min(distances[rung - 1] + SLIP);
+        distances[rung] = smaller(distances[rung], distances[rung - 1] + SLIP);
     }
     for rung in (1..RUNGS).rev() {
-        distances[rung - 1] = distances[rung - 1].min(distances[rung] + SLIP);
+        distances[rung - 1] = smaller(distances[rung - 1], distances[rung] + SLIP);
     }
     distances
 }

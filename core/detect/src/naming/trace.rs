@@ -5,7 +5,7 @@
 use std::array;
 
 use serde::{Deserialize, Serialize};
-use spillwatch_watch::MAX_CHANNELS;
+use spillwatch_watch::{MAX_CHANNELS, median};
 
 /// A deviation has a direction once it is this many times the size of the noise.
 const CLEAR: f32 = 12.0;
@@ -100,7 +100,7 @@ impl Trace {
         let [older, old] = self.recent;
         self.recent = [old, Some(sample)];
         let (a, b) = older.zip(old)?;
-        Some(array::from_fn(|i| a[i].min(b[i]).max(a[i].max(b[i]).min(sample[i]))))
+        Some(array::from_fn(|i| median([a[i], b[i], sample[i]])))
     }
 
     fn advance(&mut self, sample: &Vector, noise: f32) -> Option<Step> {

@@ -50,7 +50,7 @@ fn a_weak_slow_rise_is_measured_from_the_level_before_it() {
         rig.rise(30 * MINUTE, weak);
         rig.hold(30 * MINUTE, weak);
         rig.expect([Spill]);
-        assert!(noises_apart(rig.detector.baseline(), &LEVELS) < 1.5);
+        assert!(noises_apart(&rig.detector.baseline(), &LEVELS) < 1.5);
     }
 }
 
@@ -164,10 +164,10 @@ fn a_spill_of_six_hours_stays_open_and_closes_though_the_day_has_moved_on() {
     for (period, hour) in [(1600, 0), (1600, 9), (MINUTE, 3), (MINUTE, 9), (20 * MINUTE, 9)] {
         let mut rig = Rig::in_a_sewer(period);
         rig.water(hour * HOUR);
-        let before = rig.detector.baseline().to_vec();
+        let before = rig.detector.baseline();
         let weak = SALT.map(|effect| 0.4 * effect);
         rig.hold(6 * HOUR, weak);
-        assert!(noises_apart(rig.detector.baseline(), &before) < 8.0);
+        assert!(noises_apart(&rig.detector.baseline(), &before) < 8.0);
         let after = rig.water(2 * HOUR);
         rig.water(4 * HOUR);
         let [incident] = rig.expect([Spill]);

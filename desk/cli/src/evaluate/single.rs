@@ -19,7 +19,10 @@ pub fn print_table(
     let own = scores.substances.iter().map(|(name, own)| row(name, findings::cells(own)));
     let header = row("substance", findings::COLUMNS.map(Into::into));
     let all = row("all", findings::cells(&scores.overall));
-    super::print_columns(out, &Vec::from_iter([header].into_iter().chain(own).chain([all])))?;
+    crate::columns::print_columns(
+        out,
+        &Vec::from_iter([header].into_iter().chain(own).chain([all])),
+    )?;
     writeln!(out)?;
     for headline in findings::headlines(evaluation, scores) {
         writeln!(out, "{:<22}{:>10}  {}", headline.what, headline.value, headline.detail)?;

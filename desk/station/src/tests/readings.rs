@@ -23,7 +23,8 @@ fn samples_come_back_exactly_and_once_however_often_they_were_sent() {
     let mut sent = gateway.samples(rig.now, 3000, Some(raised.incident));
     sent.samples[5].readings[..3].copy_from_slice(&[None, Some(1e-30), Some(7.21)]);
     let message = gateway.message(Body::Samples(sent.clone()));
-    [&message; 2].into_iter().for_each(|message| rig.publish(message, false));
+    let (feed, json) = (Feed::Gateways { prefix: "spillwatch".into() }, message.to_json());
+    (0..2).for_each(|_| rig.deliver(&feed, &(message.topic("spillwatch"), json.clone()), false));
     let again = gateway.samples(rig.now + 16 * SECOND, 100, None);
     rig.by_mqtt(&mut gateway, Body::Samples(again));
     rig.alert(&mut gateway, &raised);

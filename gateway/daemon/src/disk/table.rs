@@ -132,7 +132,7 @@ impl Table for Sled {
     fn commit(&mut self, changes: &Changes) -> io::Result<()> {
         match (std::mem::take(&mut self.writable), &mut self.db, &self.generation) {
             (true, Some(db), Some(generation)) => {
-                guarded(|| db.apply(changes))?;
+                db.apply(changes)?;
                 generation.sync()?;
                 // The changes are safe by now, and a copy that fails is tried again after the next commit.
                 if generation.bytes() > limit_for(db.live) {
@@ -202,6 +202,10 @@ impl Database {
 
     /// sled's flush is no fsync, so the caller must sync.
     fn apply(&mut self, changes: &Changes) -> io::Result<()> {
+        guarded(|| self.apply_unguarded(changes))
+    }
+
+    fn apply_unguarded(&mut self, changes: &Changes) -> io::Result<()> {
         let (mut batch, mut live) = (sled::Batch::default(), self.live);
         for (key, value) in changes {
             live =

@@ -1,6 +1,7 @@
-//! Gives the small machines their turns, and decides when to commit.
+//! Gives the small machines their turns.
 
 mod checks;
+mod commit;
 mod reconfigure;
 mod rest;
 mod route;
@@ -27,6 +28,9 @@ use selftest::Test;
 pub struct Engine {
     commit_every: Duration,
     commit_at: Option<Duration>,
+    /// When what is unsaved has waited for `commit_every`.
+    save_at: Option<Duration>,
+    quiet_saves: u8,
     nodes: Vec<Node>,
     ports: Vec<Port>,
     /// For `lines` nodes, whose boards do not count their own.
@@ -66,6 +70,8 @@ impl Engine {
         let mut engine = Self {
             commit_every: settings.commit_every,
             commit_at: None,
+            save_at: None,
+            quiet_saves: 0,
             nodes: Vec::new(),
             ports: Vec::new(),
             next_boot: epoch,
@@ -127,6 +133,7 @@ impl Engine {
             self.power.deadline(),
             self.test.deadline(self.shared.now),
             self.commit_at,
+            self.save_at,
         ];
         ports.chain(nodes).chain(others.into_iter().flatten()).min()
     }
@@ -198,70 +205,5 @@ impl Engine {
         self.power.swap_bottles();
         self.shared.announce(None, "swapped", "The sampler has fresh bottles.".into());
         self.flush(now)
-    }
-
-    fn commit_if_due(&mut self) {
-        let uptime = self.shared.now.uptime;
-        let unsaved = self.shared.store.has_unsaved()
-            || self.lora.as_ref().is_some_and(lora::Link::has_unsaved)
-            || self.nodes.iter().any(Node::has_unsaved);
-        if unsaved && self.commit_at.is_none() {
-            self.commit_at = Some(uptime + self.commit_every);
-        }
-        // A commit can cause a notice, which takes a second one to reach the outbox.
-        while self.shared.post_news()
-            || self.commit_at.is_some_and(|at| at <= uptime)
-            || self.shared.store.is_full()
-            || self.lora.as_ref().is_some_and(lora::Link::needs_commit)
-            || self.cellular.as_ref().is_some_and(|cellular| cellular.needs_commit)
-            || self.remote.needs_commit
-            || self.power.needs_commit
-            || self.nodes.iter().any(Node::needs_commit)
-        {
-            self.commit();
-        }
-    }
-
-    /// Samples, detector states and the messages that they caused go to disk together. Only then do nodes hear of
-    /// it, and only then can the messages be sent, so a power cut never gives an incident a second id.
-    fn commit(&mut self) {
-        let Self { nodes, ports, delivery, cellular, lora, remote, power, shared, .. } = self;
-        let link_is_up = delivery.as_ref().is_some_and(Delivery::is_up);
-        nodes.iter_mut().for_each(|node| node.save(link_is_up, shared));
-        let incidents = shared.post.held_incidents();
-        if let Some(link) = lora {
-            incidents.iter().for_each(|(id, revision)| link.offer(*id, revision, shared));
-            link.save(nodes, shared);
-        }
-        if let Some(cellular) = cellular {
-            incidents.iter().for_each(|(_, revision)| cellular.offer(revision, shared));
-            cellular.save(nodes, shared);
-        }
-        remote.save(shared);
-        incidents.iter().for_each(|(_, revision)| power.offer(revision, shared.now));
-        power.save(nodes, shared);
-        if shared.post.hand_over(&mut shared.store) {
-            delivery.iter_mut().for_each(Delivery::hurry);
-        }
-        let was_storing = shared.store.problem().is_none();
-        self.commit_at = None;
-        match shared.store.commit() {
-            Ok(()) => {
-                nodes.iter_mut().for_each(Node::stored);
-                if !was_storing {
-                    shared.notice(None, "storing_again", "The store can be written again.".into());
-                }
-            }
-            Err(error) => {
-                self.commit_at = Some(shared.now.uptime + self.commit_every);
-                if was_storing {
-                    let text =
-                        format!("Nothing is being stored ({error}). Detection and alerts go on.");
-                    shared.notice(None, "not_storing", text);
-                }
-            }
-        }
-        ports.iter_mut().for_each(|port| port.committed(nodes, shared));
-        power.committed(shared);
     }
 }

@@ -85,7 +85,8 @@ impl Node {
         let in_maintenance = self.is_in_maintenance(now);
         let condition =
             |condition| if in_maintenance { Condition::Maintenance } else { condition }.to_string();
-        let baseline = self.detector.as_ref().map_or(&[][..], |detector| detector.baseline());
+        let baseline =
+            self.detector.as_ref().map(|detector| detector.baseline()).unwrap_or_default();
         let finite = |values: &[f32], index: usize| {
             values.get(index).copied().filter(|value| value.is_finite())
         };
@@ -109,7 +110,7 @@ impl Node {
                 name: channel.name.clone(),
                 unit: channel.unit.clone(),
                 reading: finite(&self.latest, index),
-                baseline: finite(baseline, index),
+                baseline: finite(&baseline, index),
             })),
         }
     }

@@ -49,7 +49,8 @@ impl Node {
             self.take(row.number, row.ticks, &row.readings, shared);
         }
         self.saved.bookmark = Some(batch.bookmark);
-        self.unsaved = true;
+        // Rows on the shelf stand in for a bookmark that is not yet saved.
+        self.unsaved |= self.unsaved_rows == 0;
     }
 
     pub fn log_position(&self) -> LogPosition {

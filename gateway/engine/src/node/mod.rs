@@ -38,6 +38,7 @@ pub(crate) struct Node {
     /// The samples that are not yet on the shelf.
     block: Option<Block>,
     latest: Vec<f32>,
+    /// Something other than its samples.
     unsaved: bool,
     unsaved_rows: u64,
     most_unsaved_rows: u64,
@@ -186,7 +187,11 @@ impl Node {
     }
 
     pub fn has_unsaved(&self) -> bool {
-        self.unsaved
+        self.unsaved || self.unsaved_rows > 0
+    }
+
+    pub fn has_only_new_samples(&self) -> bool {
+        !self.unsaved && !self.saved.parcels.has_excerpts()
     }
 
     pub fn needs_commit(&self) -> bool {
@@ -197,9 +202,9 @@ impl Node {
     pub fn save(&mut self, link_is_up: bool, shared: &mut Shared) {
         // A node that has fallen silent would otherwise keep its last minutes for ever.
         let has_leftovers = link_is_up && self.saved.parcels.has_whole_minutes();
-        if std::mem::take(&mut self.unsaved) || has_leftovers {
+        if self.has_unsaved() || has_leftovers {
             self.shelve(shared);
-            (self.unsaved_rows, self.has_new_board) = (0, false);
+            (self.unsaved, self.unsaved_rows, self.has_new_board) = (false, 0, false);
             self.saved.parcels.cut(
                 &self.settings.name,
                 self.saved.rows,
@@ -243,10 +248,9 @@ impl Node {
         (saved.booted, saved.rows, saved.next_sequence) =
             (true, row.row + 1, row.sequence.wrapping_add(1));
         row.readings.clone_into(&mut self.latest);
-        self.unsaved = true;
     }
 
-    fn shelve(&mut self, shared: &mut Shared) {
+    pub fn shelve(&mut self, shared: &mut Shared) {
         if let (Some(block), Some(layout)) = (self.block.take(), &self.saved.layout) {
             shared.store.keep_block(&self.settings.name, layout, &block);
         }

@@ -37,6 +37,10 @@ impl Parcels {
         !self.unsummarised.is_empty()
     }
 
+    pub fn has_excerpts(&self) -> bool {
+        !self.excerpts.is_empty()
+    }
+
     pub fn note(&mut self, node: &str, row: Row<'_>, post: &mut Post) {
         if std::mem::replace(&mut self.minute, minute_of(row)) != self.minute {
             self.unsummarised.end = row.row;

@@ -29,6 +29,7 @@ impl Node {
             has_called: false,
         };
         node.problem = node.saved.problem_at_sleep.take();
+        let saved_rows = node.saved.rows;
         let newest_slice = shared.store.shelf.newest_slice(node.name());
         if let Some(first_row) = newest_slice.filter(|_| !has_state || shared.store.was_damaged) {
             node.skip_shelved(first_row, shared);
@@ -36,6 +37,7 @@ impl Node {
         let state = node.saved.detector.take();
         node.start_detector(state, shared);
         node.examine_shelved(shared);
+        node.unsaved |= node.saved.rows != saved_rows;
         shared.store.shelf.resume(node.name(), node.saved.rows);
         shared.store.look_for_holes(node.name(), newest_slice.unwrap_or(0)..node.saved.rows);
         node
@@ -59,7 +61,7 @@ impl Node {
         self.save(true, shared);
     }
 
-    /// A power cut can leave blocks on the shelf that the saved detector has not seen. None of them was acknowledged,
+    /// A power cut leaves the latest blocks on the shelf, where the saved detector has not seen them. None of them was acknowledged,
     /// so those after a hole are passed over, and the node sends them again.
     fn examine_shelved(&mut self, shared: &mut Shared) {
         let next = |node: &Self, shared: &Shared| {

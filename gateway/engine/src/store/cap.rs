@@ -26,6 +26,8 @@ pub(super) fn slice_bytes(cap_bytes: u64) -> u64 {
 impl Store {
     /// Runs before each write, with what is about to be written counted in.
     pub(super) fn trim_shelf(&mut self) -> io::Result<()> {
+        // What a power cut left half thinned has the very name that thinning is about to write again.
+        self.shelf.remove_doomed()?;
         self.ceiling = (self.shelf.files.free_bytes() < LOW_SPACE)
             .then(|| self.ceiling.unwrap_or(self.room_needed()));
         let before = self.shelf.slices.len();

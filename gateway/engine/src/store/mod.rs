@@ -188,6 +188,11 @@ impl Store {
         result
     }
 
+    /// Without the table. If that cannot be done, it is left to a commit to say why.
+    pub(crate) fn write_samples(&mut self) -> bool {
+        self.problem.is_none() && self.trim_shelf().and_then(|()| self.shelf.write()).is_ok()
+    }
+
     /// Blocks go before the table: any that a power cut leaves ahead of the states are put through the detector at the
     /// next start. Corrections go after it, so that none can be made twice.
     fn write(&mut self) -> io::Result<()> {

@@ -151,6 +151,7 @@ fn power_cuts_at_the_cap_spoil_no_count_no_summary_and_no_incident() {
         "{around} sent around incidents, {dropped} dropped"
     );
     let summed_up: u32 = minutes_sent(&site).iter().map(|minute| minute.samples).sum();
-    assert!(site.boards[0].taken.len() as u32 - summed_up < 200);
+    // Those of the last quarter of an hour are still to come.
+    assert!(site.boards[0].taken.len() as u32 - summed_up < 500);
     assert_all_counted(&mut site);
 }

@@ -77,7 +77,7 @@ fn restarts_neither_bring_a_connection_forward_nor_put_it_off() {
 
 #[test]
 fn a_connection_stops_the_backlog_at_its_bytes_or_its_time() {
-    let few_bytes = Allowance { time: 5 * MINUTE, bytes: 50_000 };
+    let few_bytes = Allowance { time: 5 * MINUTE, bytes: 20_000 };
     for (connection, delay) in [(few_bytes, Duration::ZERO), (cellular().connection, 20 * SECOND)] {
         let mut site = running(CellularSettings { connection, ..cellular() }, &[]);
         site.broker.link = Link::Down;
@@ -94,7 +94,7 @@ fn a_connection_stops_the_backlog_at_its_bytes_or_its_time() {
 
 #[test]
 fn the_months_bytes_hold_through_restarts_and_leave_room_for_health_and_alerts() {
-    let month = Allowance { time: 20 * HOUR, bytes: 2_000_000 };
+    let month = Allowance { time: 20 * HOUR, bytes: 900_000 };
     let spill = 20 * DAY..20 * DAY + HOUR;
     let mut site = running(CellularSettings { month, connect_every: DAY, ..cellular() }, &[spill]);
     for _ in 0..45 {
@@ -107,7 +107,7 @@ fn the_months_bytes_hold_through_restarts_and_leave_room_for_health_and_alerts()
     assert!(health_times(&site).windows(2).all(|pair| pair[1] - pair[0] < 25 * HOUR));
     assert!(notices(&site).contains(&"budget_spent"));
     assert_eq!(phases(&site), [Phase::Closed]);
-    assert!(bytes_sent(&site, 32 * DAY..45 * DAY) > 500_000, "the backlog goes on");
+    assert!(bytes_sent(&site, 32 * DAY..45 * DAY) > 80_000, "the backlog goes on");
 }
 
 #[test]

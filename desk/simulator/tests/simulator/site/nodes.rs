@@ -18,13 +18,15 @@ fn noticed(site: &Site) -> Vec<(&str, &str)> {
 }
 
 #[test]
-fn a_node_keeps_its_samples_until_they_are_on_disk() {
+fn samples_are_on_disk_in_five_minutes_and_a_node_keeps_them_until_the_third_time() {
     let mut site = site(&[]);
     site.run_for(4 * MINUTE);
     assert_eq!((site.boards[0].held(), stored(&site, "inlet").len()), (121, 0));
     site.run_for(MINUTE + PERIOD);
-    assert_eq!(site.boards[0].held() as usize + stored(&site, "inlet").len(), 152);
-    assert!(site.boards[0].held() <= 2);
+    assert_eq!((site.boards[0].held(), stored(&site, "inlet").len()), (152, 150));
+    site.run_for(10 * MINUTE + 2 * PERIOD);
+    assert_eq!(site.boards[0].held() as usize + stored(&site, "inlet").len(), 454);
+    assert!(site.boards[0].held() <= 4);
 }
 
 #[test]

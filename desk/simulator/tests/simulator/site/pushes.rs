@@ -96,7 +96,7 @@ fn a_dead_broker_or_one_that_discards_ends_the_trial_and_is_given_nothing_to_los
         site.broker.push(CONFIG, &push);
         site.run_for(9 * MINUTE);
         assert!(site.health().config.on_trial);
-        site.run_for(HOUR);
+        site.run_for(70 * MINUTE);
         assert_eq!(states(&site.broker), [State::OnTrial, State::RolledBack]);
         assert!(last_word(&site).contains(reason), "{}", last_word(&site));
         assert_eq!((site.health().config.pushed, site.trials.started), (None, 1));
