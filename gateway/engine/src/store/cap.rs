@@ -158,15 +158,16 @@ impl Store {
             (Lane::Summaries, Tier::Minutes),
             (Lane::IncidentSamples, Tier::Kept),
         ] {
-            let is_hollow = |(_, parcel): &(_, Parcel)| match parcel {
-                Parcel::Samples { node, rows, .. } | Parcel::Summaries { node, rows } => self
-                    .first_row(node, tier)
-                    .or(self.first_row(node, Tier::Full))
-                    .is_some_and(|first| rows.end <= first),
-                _ => false,
+            let is_hollow = |store: &Self, parcel: &Parcel| {
+                parcel.rows().is_some_and(|(node, rows)| {
+                    let first = store.first_row(node, tier).or(store.first_row(node, Tier::Full));
+                    first.is_some_and(|first| rows.end <= first)
+                })
             };
-            let hollow: Vec<_> = self.lane(lane).take_while(is_hollow).collect();
-            hollow.into_iter().for_each(|(id, _)| self.discard(lane, id));
+            let oldest = |store: &Self| store.lane(lane).next();
+            while let Some((id, _)) = oldest(self).filter(|(_, parcel)| is_hollow(self, parcel)) {
+                self.discard(lane, id);
+            }
         }
     }
 

@@ -12,6 +12,7 @@ mod layout;
 mod losses;
 mod outbox;
 mod parcel;
+mod queue;
 pub(crate) mod record;
 mod shelf;
 mod slice;
@@ -39,7 +40,7 @@ pub(crate) use tally::minute_of;
 
 const COUNTER: &str = "counter";
 const INCIDENTS: &str = "incident/";
-/// Each look at the outbox steps over the removals that are not yet on disk.
+/// After a power cut these messages are sent again, and until then each look at the outbox steps over them.
 const MOST_UNSAVED_REMOVALS: usize = 100;
 /// While the disk fails, this much of the newest samples waits in memory: three days of one probe.
 const MOST_UNWRITTEN_BYTES: usize = 1 << 20;
@@ -72,6 +73,9 @@ pub struct Store {
     index: Index,
     journal: Journal,
     backlog: Backlog,
+    /// By lane and node: the entry of the outbox that the next parcel may follow on from.
+    last_queues: HashMap<(Lane, String), Id>,
+    unsaved_removals: usize,
     losses: Losses,
     /// Incidents that reached the journal and not the table: the node, the sample and the id. They are kept until the
     /// node's samples raise them again, which can be several starts later.
@@ -104,6 +108,8 @@ impl Store {
             index,
             journal,
             backlog: Backlog::default(),
+            last_queues: HashMap::new(),
+            unsaved_removals: 0,
             raised_before: Vec::new(),
             summaries_cut_to: HashMap::new(),
             cap_bytes: u64::MAX,
@@ -163,7 +169,7 @@ impl Store {
     }
 
     pub(crate) fn is_full(&self) -> bool {
-        self.problem.is_none() && self.index.unsaved() > MOST_UNSAVED_REMOVALS
+        self.problem.is_none() && self.unsaved_removals > MOST_UNSAVED_REMOVALS
     }
 
     pub(crate) fn problem(&self) -> Option<&str> {
@@ -181,6 +187,7 @@ impl Store {
 
     pub(crate) fn commit(&mut self) -> io::Result<()> {
         let result = self.write();
+        self.unsaved_removals = 0;
         self.problem = result.as_ref().err().map(io::Error::to_string);
         while let Some((node, rows)) = self.shelf.shed(MOST_UNWRITTEN_BYTES) {
             self.add_hole(&node, rows);

@@ -2,6 +2,7 @@
 
 use spillwatch_messages::{Backlog, Id};
 
+use super::queue::Queue;
 use super::{Lane, Parcel, Revision, Store, sortable};
 
 const OUTBOX: &str = "outbox/";
@@ -24,12 +25,21 @@ impl Store {
 
     pub(crate) fn next_to_send(&self) -> Option<(Id, Parcel)> {
         let any_waits = self.backlog != Backlog::default();
-        any_waits.then(|| self.index.scan(OUTBOX.into()).find_map(|(_, entry)| entry)).flatten()
+        any_waits.then(|| self.firsts(OUTBOX.into()).next()).flatten()
     }
 
     /// Reaches the disk with a later commit. Until then, a restart sends the message again.
     pub(crate) fn dequeue(&mut self, lane: Lane, id: Id) {
-        if self.index.remove(key(lane, id)) {
+        if let Some(queue) = self.index.get::<Queue>(&key(lane, id)) {
+            self.index.remove(key(lane, id));
+            if let Some(rest) = queue.rest() {
+                self.last_queues
+                    .values_mut()
+                    .filter(|first| **first == id)
+                    .for_each(|first| *first = rest.0);
+                self.index.put(key(lane, rest.0), &rest);
+            }
+            self.unsaved_removals += 1;
             let waiting = count(&mut self.backlog, lane);
             *waiting = waiting.saturating_sub(1);
         }
@@ -59,17 +69,28 @@ impl Store {
         self.backlog
     }
 
+    /// The first parcel of each entry.
     pub(super) fn lane(&self, lane: Lane) -> impl Iterator<Item = (Id, Parcel)> {
-        self.index.scan(format!("{OUTBOX}{}/", lane as u8)).filter_map(|(_, entry)| entry)
+        self.firsts(format!("{OUTBOX}{}/", lane as u8))
+    }
+
+    fn firsts(&self, prefix: String) -> impl Iterator<Item = (Id, Parcel)> {
+        self.index
+            .scan(prefix)
+            .filter_map(|(_, queue)| queue)
+            .map(|queue: Queue| (queue.0, queue.1))
     }
 
     /// Counts what waits, and puts back the journal's incidents.
     pub(super) fn recover_outbox(&mut self, journalled: Vec<(Id, Revision)>) {
         self.raised_before = self.index.get(RAISED_BEFORE).unwrap_or_default();
         let mut unreadable = Vec::new();
-        for (key, entry) in self.index.scan::<(Id, Parcel)>(OUTBOX.into()) {
+        for (key, entry) in self.index.scan::<Queue>(OUTBOX.into()) {
             match entry {
-                Some((_, parcel)) => *count(&mut self.backlog, parcel.lane()) += 1,
+                Some(queue) => {
+                    *count(&mut self.backlog, queue.1.lane()) += queue.len();
+                    self.last_queues.extend(owner(&queue.1).map(|owner| (owner, queue.0)));
+                }
                 None => unreadable.push(key),
             }
         }
@@ -94,7 +115,7 @@ impl Store {
                 self.index.put(RAISED_BEFORE.into(), &self.raised_before);
             }
             self.keep_counter(self.last_counter().max(id.counter));
-            if self.index.get::<(Id, Parcel)>(&key(Lane::Incidents, id)).is_none() {
+            if self.index.get::<Queue>(&key(Lane::Incidents, id)).is_none() {
                 self.put_parcel(id, &Parcel::Incident(Box::new(revision)));
             }
         }
@@ -110,13 +131,23 @@ impl Store {
     }
 
     fn put_parcel(&mut self, id: Id, parcel: &Parcel) {
-        self.index.put(key(parcel.lane(), id), &(id, parcel));
+        let last = owner(parcel).and_then(|owner| self.last_queues.get(&owner));
+        let last = last.and_then(|&first| self.index.get::<Queue>(&key(parcel.lane(), first)));
+        let queue = last
+            .and_then(|last| last.extended(id, parcel))
+            .unwrap_or_else(|| Queue::of(id, parcel));
+        self.last_queues.extend(owner(parcel).map(|owner| (owner, queue.0)));
+        self.index.put(key(parcel.lane(), queue.0), &queue);
         *count(&mut self.backlog, parcel.lane()) += 1;
     }
 }
 
 pub(super) fn count(backlog: &mut Backlog, lane: Lane) -> &mut u64 {
     if lane == Lane::Incidents { &mut backlog.incidents } else { &mut backlog.others }
+}
+
+fn owner(parcel: &Parcel) -> Option<(Lane, String)> {
+    Some((parcel.lane(), parcel.rows()?.0.into()))
 }
 
 fn key(lane: Lane, id: Id) -> String {

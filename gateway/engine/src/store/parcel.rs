@@ -17,7 +17,7 @@ pub(crate) enum Parcel {
 }
 
 /// A lane is emptied before the next one is begun.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Lane {
     Incidents = 0,
     Notices = 1,
@@ -45,6 +45,20 @@ impl Parcel {
             Parcel::Summaries { .. } => Lane::Summaries,
             Parcel::Samples { incident: None, .. } => Lane::AllSamples,
         }
+    }
+
+    /// Its node and rows, if it has readings.
+    pub fn rows(&self) -> Option<(&str, &Range<u64>)> {
+        match self {
+            Parcel::Samples { node, rows, .. } | Parcel::Summaries { node, rows } => {
+                Some((node, rows))
+            }
+            Parcel::Incident(_) | Parcel::Notice { .. } => None,
+        }
+    }
+
+    pub fn surrounds(&self) -> Option<Id> {
+        if let Parcel::Samples { incident, .. } = self { *incident } else { None }
     }
 
     pub fn revision(&self) -> Option<&Revision> {
