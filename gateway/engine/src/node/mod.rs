@@ -25,7 +25,7 @@ pub use board::Sighting;
 use incidents::Ticket;
 pub use log::LogPosition;
 use parcels::Parcels;
-pub(crate) use parcels::send_samples;
+pub(crate) use parcels::{Cut, send_samples};
 use timeline::Timeline;
 
 const MOST_UNSAVED_ROWS: u64 = 4096;
@@ -199,18 +199,13 @@ impl Node {
     }
 
     /// Hands everything to the store, for the commit that follows.
-    pub fn save(&mut self, link_is_up: bool, shared: &mut Shared) {
+    pub fn save(&mut self, cut: Cut, shared: &mut Shared) {
         // A node that has fallen silent would otherwise keep its last minutes for ever.
-        let has_leftovers = link_is_up && self.saved.parcels.has_whole_minutes();
+        let has_leftovers = cut == Cut::All && self.saved.parcels.has_uncut(self.saved.rows);
         if self.has_unsaved() || has_leftovers {
             self.shelve(shared);
             (self.unsaved, self.unsaved_rows, self.has_new_board) = (false, 0, false);
-            self.saved.parcels.cut(
-                &self.settings.name,
-                self.saved.rows,
-                link_is_up,
-                &mut shared.post,
-            );
+            self.saved.parcels.cut(&self.settings.name, self.saved.rows, cut, &mut shared.post);
             if shared.post.has_uplink {
                 shared
                     .store

@@ -13,6 +13,16 @@ use crate::store::{Parcel, minute_of};
 const ROWS_A_PARCEL: u64 = 400;
 const MINUTES_A_PARCEL: u32 = 60;
 
+/// How much is cut, although it fills no parcel. A small one costs more bytes for each sample.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Cut {
+    /// The samples of an incident that has changed.
+    News,
+    /// Those of all incidents.
+    Incidents,
+    All,
+}
+
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Parcels {
     /// Whole minutes that are in no parcel yet. Its end is where the present minute starts.
@@ -22,6 +32,9 @@ pub(super) struct Parcels {
     unsent_from: u64,
     /// The rows around each incident that are in no parcel yet.
     excerpts: Vec<(Id, Range<u64>)>,
+    /// One of those incidents has changed.
+    #[serde(skip)]
+    has_news: bool,
 }
 
 impl Parcels {
@@ -33,8 +46,8 @@ impl Parcels {
         self.unsummarised.start
     }
 
-    pub fn has_whole_minutes(&self) -> bool {
-        !self.unsummarised.is_empty()
+    pub fn has_uncut(&self, next_row: u64) -> bool {
+        !self.unsummarised.is_empty() || self.unsent_from < next_row
     }
 
     pub fn has_excerpts(&self) -> bool {
@@ -56,6 +69,7 @@ impl Parcels {
 
     /// Starts sending the rows around an incident, or says where they end.
     pub fn surround(&mut self, incident: Id, rows: Range<u64>, is_new: bool) {
+        self.has_news = true;
         if is_new {
             self.excerpts.push((incident, rows));
         } else if let Some((_, left)) = self.excerpts.iter_mut().find(|(id, _)| *id == incident) {
@@ -63,15 +77,17 @@ impl Parcels {
         }
     }
 
-    /// Offline, parcels wait until they are full, which keeps the outbox small.
-    pub fn cut(&mut self, node: &str, next_row: u64, link_is_up: bool, post: &mut Post) {
+    pub fn cut(&mut self, node: &str, next_row: u64, cut: Cut, post: &mut Post) {
+        if !std::mem::take(&mut self.has_news) && cut == Cut::News {
+            return;
+        }
         for (incident, left) in &mut self.excerpts {
             let ready = left.start..left.end.min(next_row).max(left.start);
             left.start = ready.end;
             send_samples(node, ready, Some(*incident), post);
         }
         self.excerpts.retain(|(_, left)| !left.is_empty());
-        if link_is_up {
+        if cut == Cut::All {
             self.cut_summaries(node, post);
             self.cut_all_samples(node, next_row, post);
         }
@@ -80,7 +96,7 @@ impl Parcels {
     /// Cuts everything, since the next row has another layout.
     pub fn finish(&mut self, node: &str, next_row: u64, post: &mut Post) {
         self.unsummarised.end = next_row;
-        self.cut(node, next_row, true, post);
+        self.cut(node, next_row, Cut::All, post);
         *self = Self::starting_at(next_row);
     }
 

@@ -2,7 +2,7 @@
 
 use spillwatch_detect::Detector;
 
-use super::{MOST_UNSAVED_ROWS, Node, Parcels, Saved};
+use super::{Cut, MOST_UNSAVED_ROWS, Node, Parcels, Saved};
 use crate::store::Layout;
 use crate::{NodeSettings, Shared};
 
@@ -58,7 +58,7 @@ impl Node {
         if self.open_incidents().next().is_some() {
             self.forget_probe(shared);
         }
-        self.save(true, shared);
+        self.save(Cut::All, shared);
     }
 
     /// A power cut leaves the latest blocks on the shelf, where the saved detector has not seen them. None of them was acknowledged,
