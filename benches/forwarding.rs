@@ -45,27 +45,36 @@ fn play(bench: &Bench, speed: u32) -> Vec<PtyNode> {
     (0..NODES).map(node).map(Result::unwrap).inspect(spread).collect()
 }
 
+/// Both run at once, so that whatever else slows the machine slows both.
 pub fn cpu() {
-    let bench = real_site(SPEED);
-    let broker = connect(&bench);
-    let (gateway, nodes) = (start_daemon(&bench), play(&bench, SPEED));
-    let [(first, before), (last, after)] = [WARM_UP, MEASURED].map(|time| {
-        std::thread::sleep(time);
-        (samples(&bench.wait_until("it answers", |_| true)), cpu_seconds(&gateway))
+    let ((ours, memory), (theirs, their_memory)) = std::thread::scope(|scope| {
+        let peer = scope.spawn(node_red);
+        (spillwatch(), peer.join().unwrap())
     });
-    let (ours, memory) = ((after - before) / (last - first) as f64, gateway.peak_mebibytes());
-    drop((gateway, nodes));
-    let (theirs, their_memory) = node_red(&bench, broker.port);
     report("CPU for each sample", "µs", ours * 1e6, &[("Node-RED", theirs * 1e6)]);
     report("peak memory", "MiB", memory, &[("Node-RED", their_memory)]);
 }
 
+/// Seconds for each sample, and mebibytes.
+fn spillwatch() -> (f64, f64) {
+    let bench = real_site(SPEED);
+    let _broker = connect(&bench);
+    let (gateway, _nodes) = (start_daemon(&bench), play(&bench, SPEED));
+    let [(first, before), (last, after)] = [WARM_UP, MEASURED].map(|time| {
+        std::thread::sleep(time);
+        (samples(&bench.wait_until("it answers", |_| true)), cpu_seconds(&gateway))
+    });
+    ((after - before) / (last - first) as f64, gateway.peak_mebibytes())
+}
+
 /// Its flow publishes each line of each port as it is.
-fn node_red(bench: &Bench, port: u16) -> (f64, f64) {
+fn node_red() -> (f64, f64) {
+    let bench = bench_with_certificates();
+    let broker = connect(&bench);
     let mut flow = vec![
         json!({ "id": "tab", "type": "tab" }),
         json!({ "id": "tls", "type": "tls-config", "ca": bench.path("ca.pem"), "cert": "", "key": "", "verifyservercert": true }),
-        json!({ "id": "broker", "type": "mqtt-broker", "broker": "127.0.0.1", "port": port, "usetls": true, "tls": "tls" }),
+        json!({ "id": "broker", "type": "mqtt-broker", "broker": "127.0.0.1", "port": broker.port, "usetls": true, "tls": "tls" }),
         json!({ "id": "out", "z": "tab", "type": "mqtt out", "broker": "broker", "topic": "spillwatch/peer", "qos": "1", "x": 0, "y": 0, "wires": [] }),
     ];
     let (stream, mut ports) = (Stream::load(), Vec::new());

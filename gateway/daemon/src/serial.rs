@@ -1,95 +1,107 @@
-//! One open serial port.
+//! One serial port. The gateway's own loop polls it, since most of what a sample costs is the waking.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, Write};
+use std::mem::MaybeUninit;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
+use std::pin::Pin;
+use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
 use nix::fcntl::OFlag;
 use nix::sys::termios::{self, ControlFlags, SetArg};
 use spillwatch_engine::Event;
-use tokio::io::AsyncReadExt;
-use tokio::sync::mpsc;
-use tokio_serial::{SerialPort, SerialStream};
+use tokio::io::{AsyncRead, ReadBuf};
+use tokio::net::unix::pipe;
+use tokio_serial::SerialPort;
 
 const RESET_PULSE: Duration = Duration::from_millis(100);
 
-pub enum Order {
-    Write(Vec<u8>),
-    Reset,
+/// The port closes when this is dropped.
+pub struct Port {
+    path: PathBuf,
+    line: Option<Line>,
+    /// That it has opened, or why not.
+    news: Option<io::Result<()>>,
 }
 
-/// The port closes when this is dropped.
-pub struct Port(mpsc::Sender<Order>);
+struct Line {
+    /// Unlike a `SerialStream`, it does not ask again after a short read.
+    reader: pipe::Receiver,
+    writer: File,
+    control: Box<dyn SerialPort>,
+}
 
 impl Port {
-    pub fn open(port: usize, path: PathBuf, baud: u32, events: mpsc::Sender<Event>) -> Self {
-        let (orders, queue) = mpsc::channel(8);
-        tokio::spawn(async move {
-            if let Err(error) = serve(port, &path, baud, queue, &events).await {
-                let _ = events
-                    .send(Event::PortClosed {
-                        port,
-                        reason: format!("{}: {error}", path.display()),
-                    })
-                    .await;
+    pub fn open(path: PathBuf, baud: u32) -> Self {
+        match Line::open(&path, baud) {
+            Ok(line) => Self { path, line: Some(line), news: Some(Ok(())) },
+            Err(error) => Self { path, line: None, news: Some(Err(error)) },
+        }
+    }
+
+    pub fn poll_event(&mut self, port: usize, context: &mut Context<'_>) -> Poll<Event> {
+        let event = match (self.news.take(), &mut self.line) {
+            (Some(opened), _) => opened.map(|()| Event::PortOpened { port }),
+            (None, Some(line)) => {
+                ready!(line.poll_read(context)).map(|bytes| Event::Bytes { port, bytes })
             }
+            (None, None) => return Poll::Pending,
+        };
+        Poll::Ready(event.unwrap_or_else(|error| {
+            self.line = None;
+            Event::PortClosed { port, reason: format!("{}: {error}", self.path.display()) }
+        }))
+    }
+
+    /// What does not fit is lost like any bytes on a bad line, and the engine asks again.
+    pub fn write(&self, bytes: &[u8]) {
+        self.line.iter().for_each(|line| drop((&line.writer).write(bytes)));
+    }
+
+    /// With DTR released the boot pin stays high, so the board starts its firmware and not its loader. A plain UART or a
+    /// pseudo-terminal has no such lines.
+    pub fn reset_board(&self) {
+        let Some(Ok(mut control)) = self.line.as_ref().map(|line| line.control.try_clone()) else {
+            return;
+        };
+        tokio::spawn(async move {
+            control.write_data_terminal_ready(false)?;
+            control.write_request_to_send(true)?;
+            tokio::time::sleep(RESET_PULSE).await;
+            control.write_request_to_send(false)
         });
-        Self(orders)
-    }
-
-    /// An order that does not fit is lost like any bytes on a bad line, and the engine asks again.
-    pub fn order(&self, order: Order) {
-        let _ = self.0.try_send(order);
     }
 }
 
-async fn serve(
-    port: usize,
-    path: &Path,
-    baud: u32,
-    mut orders: mpsc::Receiver<Order>,
-    events: &mpsc::Sender<Event>,
-) -> io::Result<()> {
-    let mut line = open(path, baud)?;
-    let mut event = Some(Event::PortOpened { port });
-    let mut buffer = [0; 2048];
-    loop {
-        if let Some(event) = event.take() {
-            events.send(event).await.map_err(io::Error::other)?;
-        }
-        tokio::select! {
-            biased;
-            order = orders.recv() => match order {
-                None => return Ok(()),
-                Some(Order::Write(bytes)) => drop(line.try_write(&bytes)),
-                // A plain UART or a pseudo-terminal has no modem lines.
-                Some(Order::Reset) => drop(reset(&mut line).await),
-            },
-            count = line.read(&mut buffer) => match count? {
-                // An unplugged adapter reads as empty for ever.
-                0 => return Err(io::Error::other("unplugged")),
-                count => event = Some(Event::Bytes { port, bytes: buffer[..count].to_vec() }),
-            },
-        }
+impl Line {
+    /// Leaves DTR and RTS alone, now and at closing: on an ESP board they drive reset, which would erase the backlog.
+    fn open(path: &Path, baud: u32) -> io::Result<Self> {
+        let flags = OFlag::O_NOCTTY | OFlag::O_NONBLOCK;
+        let terminal =
+            File::options().read(true).write(true).custom_flags(flags.bits()).open(path)?;
+        let mut settings = termios::tcgetattr(&terminal)?;
+        settings.control_flags.remove(ControlFlags::HUPCL);
+        termios::tcsetattr(&terminal, SetArg::TCSANOW, &settings)?;
+        let control =
+            tokio_serial::new(path.to_string_lossy(), baud).preserve_dtr_on_open().open()?;
+        Ok(Self {
+            reader: pipe::Receiver::from_file_unchecked(terminal.try_clone()?)?,
+            writer: terminal,
+            control,
+        })
     }
-}
 
-/// Leaves DTR and RTS alone, now and at closing: on an ESP board they drive reset, which would erase the backlog.
-fn open(path: &Path, baud: u32) -> io::Result<SerialStream> {
-    let flags = OFlag::O_NOCTTY | OFlag::O_NONBLOCK;
-    let terminal = File::options().read(true).custom_flags(flags.bits()).open(path)?;
-    let mut settings = termios::tcgetattr(&terminal)?;
-    settings.control_flags.remove(ControlFlags::HUPCL);
-    termios::tcsetattr(&terminal, SetArg::TCSANOW, &settings)?;
-    Ok(SerialStream::open(&tokio_serial::new(path.to_string_lossy(), baud).preserve_dtr_on_open())?)
-}
-
-/// With DTR released the boot pin stays high, so the board starts its firmware and not its loader.
-async fn reset(line: &mut SerialStream) -> tokio_serial::Result<()> {
-    line.write_data_terminal_ready(false)?;
-    line.write_request_to_send(true)?;
-    tokio::time::sleep(RESET_PULSE).await;
-    line.write_request_to_send(false)
+    fn poll_read(&mut self, context: &mut Context<'_>) -> Poll<io::Result<Vec<u8>>> {
+        let mut room = [MaybeUninit::uninit(); 2048];
+        let mut buffer = ReadBuf::uninit(&mut room);
+        ready!(Pin::new(&mut self.reader).poll_read(context, &mut buffer))?;
+        // An unplugged adapter reads as empty for ever.
+        Poll::Ready(if buffer.filled().is_empty() {
+            Err(io::Error::other("unplugged"))
+        } else {
+            Ok(buffer.filled().to_vec())
+        })
+    }
 }

@@ -1,20 +1,20 @@
 //! The ports and folders that samples come from, by the engine's numbers, which a new configuration can change.
 
-use std::task::Poll;
+use std::task::{Context, Poll, ready};
 
 use spillwatch_engine::{Event, LogPosition};
 use tokio::sync::mpsc;
 
 use crate::config::Source;
-use crate::serial::{Order, Port};
+use crate::serial::Port;
 
-/// A source waits when this many of its events do, so memory stays flat however fast the input comes.
+/// A folder waits when this many of its events do, so memory stays flat however long its logs are.
 const WAITING_EVENTS: usize = 4;
 
 /// Dropping it stops the source, and takes its unread events with it.
-pub struct Input {
-    port: Option<Port>,
-    events: mpsc::Receiver<Event>,
+pub enum Input {
+    Port(Port),
+    Folder(mpsc::Receiver<Event>),
 }
 
 #[derive(Default)]
@@ -26,26 +26,25 @@ pub struct Inputs {
 
 impl Inputs {
     pub fn open(&mut self, index: usize, source: &Source, position: LogPosition) {
-        let (sender, events) = mpsc::channel(WAITING_EVENTS);
-        let port = match source {
-            Source::Port { path, baud } => Some(Port::open(index, path.clone(), *baud, sender)),
+        // A port is opened for one user alone.
+        self.all[index] = None;
+        self.all[index] = Some(match source {
+            Source::Port { path, baud } => Input::Port(Port::open(path.clone(), *baud)),
             Source::Folder(folder) => {
+                let (sender, events) = mpsc::channel(WAITING_EVENTS);
                 if let Err(error) =
                     crate::follow::start(index, folder.clone(), position, sender.clone())
                 {
                     let reason = format!("The folder cannot be followed: {error}.");
                     let _ = sender.try_send(Event::LogTrouble { node: index, reason });
                 }
-                None
+                Input::Folder(events)
             }
-        };
-        self.all[index] = Some(Input { port, events });
+        });
     }
 
-    pub fn order(&self, index: usize, order: Order) {
-        if let Some(port) = self.all[index].as_ref().and_then(|input| input.port.as_ref()) {
-            port.order(order);
-        }
+    pub fn port(&self, index: usize) -> Option<&Port> {
+        if let Some(Input::Port(port)) = &self.all[index] { Some(port) } else { None }
     }
 
     pub async fn next_event(&mut self) -> Event {
@@ -53,8 +52,8 @@ impl Inputs {
             for _ in 0..self.all.len() {
                 self.turn = (self.turn + 1) % self.all.len();
                 let Some(input) = &mut self.all[self.turn] else { continue };
-                if let Poll::Ready(Some(event)) = input.events.poll_recv(context) {
-                    return Poll::Ready(numbered(event, self.turn));
+                if let Poll::Ready(event) = input.poll_event(self.turn, context) {
+                    return Poll::Ready(event);
                 }
             }
             Poll::Pending
@@ -63,14 +62,19 @@ impl Inputs {
     }
 }
 
-fn numbered(mut event: Event, index: usize) -> Event {
-    if let Event::PortOpened { port: number }
-    | Event::PortClosed { port: number, .. }
-    | Event::Bytes { port: number, .. }
-    | Event::Log { node: number, .. }
-    | Event::LogTrouble { node: number, .. } = &mut event
-    {
-        *number = index;
+impl Input {
+    fn poll_event(&mut self, index: usize, context: &mut Context<'_>) -> Poll<Event> {
+        match self {
+            Input::Port(port) => port.poll_event(index, context),
+            Input::Folder(events) => {
+                let Some(mut event) = ready!(events.poll_recv(context)) else {
+                    return Poll::Pending;
+                };
+                if let Event::Log { node, .. } | Event::LogTrouble { node, .. } = &mut event {
+                    *node = index;
+                }
+                Poll::Ready(event)
+            }
+        }
     }
-    event
 }

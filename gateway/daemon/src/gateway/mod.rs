@@ -19,7 +19,6 @@ use crate::control::{self, Answer, Request};
 use crate::disk::DataDir;
 use crate::mqtt::Connection;
 use crate::plan::Plan;
-use crate::serial::Order;
 use crate::systemd::Watchdog;
 use crate::{lorawan, modem};
 use inputs::Inputs;
@@ -129,8 +128,6 @@ async fn serve(plan: Rc<Plan>, stop: impl Future<Output = ()>) -> anyhow::Result
         .prepare_to_stop(gateway.clock.now(), |after| gateway.plan.set_spare_alarm(after));
     let flushed = gateway.engine.flush(gateway.clock.now());
     gateway.perform();
-    // Lets the ports write their last acknowledgements.
-    tokio::task::yield_now().await;
     if let Some(modem) = gateway.modem {
         let _ = tokio::time::timeout(MODEM_OFF_WITHIN, modem.switch_off()).await;
     }
@@ -164,8 +161,12 @@ impl Gateway {
                 inputs.open(port, &plan.sources[port], self.engine.log_position(port))
             }
             Action::ClosePort { port } => inputs.all[port] = None,
-            Action::Write { port, bytes } => inputs.order(port, Order::Write(bytes)),
-            Action::ResetBoard { port } => inputs.order(port, Order::Reset),
+            Action::Write { port, bytes } => {
+                inputs.port(port).into_iter().for_each(|port| port.write(&bytes))
+            }
+            Action::ResetBoard { port } => {
+                inputs.port(port).into_iter().for_each(|port| port.reset_board())
+            }
             Action::Connect => {
                 let client_id = format!("spillwatch-{}", plan.config.site);
                 let options = plan
