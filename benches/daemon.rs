@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use spillwatch_messages::Health;
 use spillwatch_simulator::{Dose, Probe, PtyNode, Substance};
 
-use crate::process::{daemon, start_daemon, wake_ups};
+use crate::process::{daemon, start_daemon};
 use crate::report;
 use crate::support::*;
 
@@ -108,7 +108,7 @@ pub fn idle() {
     command.env("NOTIFY_SOCKET", bench.path("notify")).env("WATCHDOG_USEC", "120000000");
     let gateway = bench.spawn(&mut command, "gateway.log");
     std::thread::sleep(Duration::from_mins(2));
-    let before = wake_ups(&gateway);
+    let before = gateway.wake_ups();
     std::thread::sleep(Duration::from_mins(2));
-    report("wake-ups", "a minute", (wake_ups(&gateway) - before) / 2.0, &[]);
+    report("wake-ups", "a minute", (gateway.wake_ups() - before) as f64 / 2.0, &[]);
 }

@@ -47,13 +47,3 @@ pub fn cpu_seconds(process: &Running) -> f64 {
     let clock = nix::time::clock_getcpuclockid(Pid::from_raw(process.0.id().cast_signed()));
     std::time::Duration::from(clock.unwrap().now().unwrap()).as_secs_f64()
 }
-
-/// How often its threads have gone to sleep, and so have woken.
-pub fn wake_ups(process: &Running) -> f64 {
-    let tasks = std::fs::read_dir(format!("/proc/{}/task", process.0.id())).unwrap();
-    tasks
-        .map(|task| {
-            counter(task.unwrap().path().join("status"), "\nvoluntary_ctxt_switches:") as f64
-        })
-        .sum()
-}

@@ -108,3 +108,15 @@ fn mistakes_are_refused_with_their_cause_and_overwrite_no_recording() {
     }
     assert_eq!(bench.read("0.csv"), recording);
 }
+
+#[test]
+fn replay_says_why_a_run_with_no_baseline_and_no_warm_up_shows_no_spill() {
+    let bench = Bench::new("");
+    for (name, level) in [("relative.csv", 0.0), ("drifting.csv", 5000.0)] {
+        let row = |row: u16| format!("{}\n", level + 2.0 * f32::from(row) + f32::from(row).sin());
+        bench.append(name, format!("a\n{}", String::from_iter((0..500).map(row))));
+    }
+    let said = bench.desk("replay relative.csv drifting.csv").output().unwrap().stderr;
+    let said = String::from_utf8(said).unwrap();
+    assert!(said.contains("relative.csv starts near zero") && !said.contains("drifting"), "{said}");
+}

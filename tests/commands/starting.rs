@@ -57,3 +57,16 @@ fn a_second_gateway_on_one_store_is_refused() {
     assert!(refusal(&mut bench.gateway("run")).contains("another gateway is running"));
     bench.wait_until("the first still answers", |_| true);
 }
+
+#[test]
+fn the_threads_of_an_idle_store_stay_asleep() {
+    let bench = Bench::new(NODE);
+    let gateway = bench.start_gateway();
+    // Left to themselves they would wake seven times a second.
+    let is_calm = || {
+        let before = gateway.wake_ups();
+        std::thread::sleep(std::time::Duration::from_secs(2));
+        (gateway.wake_ups() - before < 7).then_some(())
+    };
+    assert!(try_for_a_while(is_calm).is_some());
+}

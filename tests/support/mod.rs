@@ -148,6 +148,14 @@ impl Running {
         counter(format!("/proc/{}/status", self.0.id()), "VmHWM:") as f64 / 1024.0
     }
 
+    /// How often its threads have gone to sleep, and so have woken.
+    pub fn wake_ups(&self) -> u64 {
+        let tasks = fs::read_dir(format!("/proc/{}/task", self.0.id())).unwrap();
+        tasks
+            .map(|task| counter(task.unwrap().path().join("status"), "\nvoluntary_ctxt_switches:"))
+            .sum()
+    }
+
     pub fn stop(mut self) {
         self.signal(Signal::SIGTERM);
         assert!(self.0.wait().unwrap().success());

@@ -15,6 +15,7 @@ mod peers;
 mod power_cuts;
 mod protocols;
 mod push;
+mod readings;
 mod recorded;
 mod remote;
 mod station;

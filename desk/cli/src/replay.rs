@@ -143,6 +143,7 @@ impl Replay {
                 None => nodes.entry(name.to_owned()).or_insert(Node {
                     detector: Detector::new(&channels, &self.settings, namer.clone()),
                     source: Source::new(&file, row.node, simulated),
+                    first_size: size(row.readings),
                     closed: Vec::new(),
                     trace: self.traced.then(|| Trace::new(&file, &row, &channels, simulated)),
                 }),
@@ -154,7 +155,14 @@ impl Replay {
         for node in nodes.values_mut() {
             node.finish(output)?;
         }
-        output.end_file(&file, rows)?;
+        let has_left_zero =
+            |node: &Node| size(&node.detector.baseline()) > FROM_ZERO * node.first_size;
+        if output.end_file(&file, rows)? == 0 && nodes.values().any(has_left_zero) {
+            output.warn(format_args!(
+                "{file} starts near zero and moves far. If it is a dosing run with its baseline taken off, it lacks the water \
+                 that must come before a spill: use `evaluate --relative`, or `simulate --play --water`."
+            ))?;
+        }
         let finish = |node: Node| Some(node.trace?.finish(node.detector.open_incidents()));
         Ok(nodes.into_values().filter_map(finish).collect())
     }
@@ -177,9 +185,17 @@ impl Replay {
     }
 }
 
+/// A log whose readings end so many times larger than they began has begun at zero.
+const FROM_ZERO: f32 = 5.0;
+
+fn size(readings: &[f32]) -> f32 {
+    readings.iter().map(|reading| reading.abs()).fold(0.0, f32::max)
+}
+
 struct Node {
     detector: Detector,
     source: Source,
+    first_size: f32,
     /// Spills that closed on top of one still open, held back to be printed in order.
     closed: Vec<Incident>,
     trace: Option<Trace>,

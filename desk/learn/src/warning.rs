@@ -43,7 +43,7 @@ impl fmt::Display for Warning {
             Self::UnderThreshold(path) => {
                 write!(
                     f,
-                    "{}: a run that never stops the state machine is left out",
+                    "{}: a run that is too weak or too slow to stop the state machine is left out",
                     path.display()
                 )
             }

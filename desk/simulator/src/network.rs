@@ -98,11 +98,6 @@ impl Network {
         }
     }
 
-    /// For a session that has already got this far.
-    pub fn expect_uplink(&mut self, counter: u32) {
-        self.next_uplink = counter;
-    }
-
     pub fn hear(
         &mut self,
         at: Duration,

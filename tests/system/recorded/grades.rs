@@ -2,7 +2,6 @@
 
 use serde_json::{Value, json};
 
-use super::data;
 use crate::support::*;
 
 const RIVERS: &str = "grades/water_dataX.csv";

@@ -180,14 +180,15 @@ impl<'a> Output<'a> {
         self.print(&line, source, time, cells, &line.text)
     }
 
-    pub fn end_file(&mut self, file: &str, rows: u64) -> io::Result<()> {
+    /// Gives the number of its spills.
+    pub fn end_file(&mut self, file: &str, rows: u64) -> io::Result<u64> {
         self.headed = false;
         let spills = std::mem::take(&mut self.spills);
         if self.json {
-            return Ok(());
+            return Ok(spills);
         }
         let noun = if spills == 1 { "spill" } else { "spills" };
-        writeln!(self.results, "{file}: {spills} {noun} in {rows} rows")
+        writeln!(self.results, "{file}: {spills} {noun} in {rows} rows").map(|()| spills)
     }
 
     fn print(

@@ -162,7 +162,7 @@ pub fn run(
             "{substances} substances and the background, {} outliers, {} splits; {front}.",
             outliers.classes.len(),
             splits.len()
-        )],
+        ), "p is Wilcoxon's rank-sum test against the SVM. As in the paper, it pools the splits' accuracy, F1 and MCC.".into()],
         departures,
         tables: vec![
             Table {

@@ -80,7 +80,7 @@ pub fn run(
     progress: &(dyn Fn(u64, u64) + Sync),
 ) -> Result<Experiment, Error> {
     let mut cast = Cast::find(runs, &SUBSTANCES)?;
-    let (front, width, departures) =
+    let (front, width, mut departures) =
         (Front::choose(runs, recipe)?, runs.channels.len(), cast.all_departures(runs));
     let (folds, substances) = (cast.experiments().min(MOST_FOLDS), cast.classes.len());
     cast.classes.push(background(runs)?);
@@ -88,7 +88,9 @@ pub fn run(
         Vec::from_iter(own.iter().map(|run| Labelled { label, points: features(run, &front) }))
     };
     let classes = Vec::from_iter(cast.classes.iter().zip(0..).map(class));
-    // LDA gives one direction fewer than there are substances.
+    if substances <= 3 {
+        departures.push("LDA is left out: three dimensions need four substances.".into());
+    }
     let methods = Vec::from_iter(
         METHODS.into_iter().filter(|(name, ..)| substances > 3 || !name.ends_with("LDA")),
     );
@@ -151,7 +153,7 @@ pub fn run(
     };
     let setup = vec![format!(
         "{substances} substances and the background, {folds} folds, {repeats} of 30 repeats."
-    )];
+    ), "p is Wilcoxon's rank-sum test against the first row, on the accuracies of all folds and repeats.".into()];
     Ok(Experiment { setup, departures, tables: vec![table] })
 }
 

@@ -64,7 +64,7 @@ pub fn figures(view: &View, site: &Site) -> [Markup; 5] {
         (!signals.is_empty()).then(|| html! {
             @for (dbm, link) in &signals { span.signal { (dbm.round()) " dBm " small { (link) } } " " }
         }),
-        site.backlog.map(|count| html! { (count) }),
+        site.backlog.map(|count| html! { (count) @if count > 0 { " " small { "reported" } } }),
         site.reported.map(|_| html! {
             span.flaw[site.nodes_in_trouble > 0] { (site.nodes.saturating_sub(site.nodes_in_trouble)) " of " (site.nodes) }
             " " small { "working" }
