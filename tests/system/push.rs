@@ -79,11 +79,15 @@ impl Desk {
     }
 
     fn heard(&self, count: usize) -> Vec<(String, Value)> {
-        let arguments = format!("-c -i ear -t none -v -C {count} -W 30");
-        let read =
-            |(topic, json): (&str, &str)| (topic.into(), serde_json::from_str(json).unwrap());
+        let arguments = format!("-c -i ear -t none -F %t;%x -C {count} -W 30");
+        let read = |(topic, payload): (&str, &str)| {
+            let bytes = hex::decode(payload).unwrap();
+            let json =
+                spillwatch_messages::Message::from_bytes(&bytes).map_or(bytes, |it| it.to_json());
+            (topic.into(), serde_json::from_slice(&json).unwrap())
+        };
         let lines = stdout(&mut self.client("mosquitto_sub", &arguments));
-        lines.lines().map(|line| read(line.split_once(' ').unwrap())).collect()
+        lines.lines().map(|line| read(line.split_once(';').unwrap())).collect()
     }
 }
 
